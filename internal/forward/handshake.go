@@ -1,0 +1,189 @@
+package forward
+
+import (
+	"crypto/rand"
+	"crypto/sha512"
+	"crypto/subtle"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/tinylib/msgp/msgp"
+)
+
+// MaxHandshakeSize bounds HELO, PING and PONG, which come from a peer that is not yet trusted.
+const MaxHandshakeSize = 2048
+
+// The reasons for which Accept refuses a sender. They are sent to it, and Fluent Bit shows only
+// the first 31 bytes.
+var (
+	ErrNoPing    = errors.New("a shared key is required")
+	ErrSharedKey = errors.New("the shared key is wrong")
+	ErrUser      = errors.New("the user or password is wrong")
+)
+
+// User is one name and password that may send.
+type User struct{ Name, Password string }
+
+// Identity is what one side of a handshake knows about itself.
+type Identity struct {
+	Hostname  string
+	SharedKey string
+}
+
+// Accept runs the receiver's side of the handshake. With no users, the shared key is enough.
+// It returns any bytes that followed the sender's PING.
+//
+// Each message is written in one call, because Fluent Bit reads each with one.
+func Accept(conn io.ReadWriter, self Identity, users []User) (rest []byte, err error) {
+	nonce, userSalt := rand.Text(), ""
+	if len(users) > 0 {
+		userSalt = rand.Text()
+	}
+	helo := msgp.AppendMapHeader(message("HELO", 1), 3)
+	helo = appendStrings(helo, "nonce", nonce, "auth", userSalt, "keepalive")
+	if _, err = conn.Write(msgp.AppendBool(helo, true)); err != nil {
+		return nil, err
+	}
+
+	ping, rest, err := readMessage(conn, "PING", 5)
+	var hostname, salt, keyDigest, username, passwordDigest string
+	if err == nil {
+		err = readStrings(ping, &hostname, &salt, &keyDigest, &username, &passwordDigest)
+	}
+	switch {
+	case errors.Is(err, errUnexpected):
+		err = ErrNoPing
+	case err != nil:
+		return nil, err
+	case !equal(keyDigest, digest(salt, hostname, nonce, self.SharedKey)):
+		err = ErrSharedKey
+	case len(users) > 0 && !knows(users, userSalt, username, passwordDigest):
+		err = ErrUser
+	}
+
+	pong := msgp.AppendBool(message("PONG", 4), err == nil)
+	if err != nil {
+		_, _ = conn.Write(appendStrings(pong, err.Error(), "", "")) // The refusal matters more than its delivery.
+		return nil, err
+	}
+	_, err = conn.Write(appendStrings(pong, "", self.Hostname, digest(salt, self.Hostname, nonce, self.SharedKey)))
+	return rest, err
+}
+
+// Greet runs the sender's side of the handshake, and checks that the receiver knows the key too.
+func Greet(conn io.ReadWriter, self Identity, user User) error {
+	helo, _, err := readMessage(conn, "HELO", 1)
+	if err != nil {
+		return fmt.Errorf("no HELO came, so the receiver may not use a shared key: %w", err)
+	}
+	nonce, userSalt := readOption(helo, "nonce"), readOption(helo, "auth")
+	if userSalt != "" && user.Name == "" {
+		return errors.New("the receiver requires a user and password")
+	}
+	salt, passwordDigest := rand.Text(), ""
+	if userSalt != "" {
+		passwordDigest = digest(userSalt, user.Name, user.Password)
+	}
+	keyDigest := digest(salt, self.Hostname, nonce, self.SharedKey)
+	if _, err = conn.Write(appendStrings(message("PING", 5), self.Hostname, salt, keyDigest, user.Name, passwordDigest)); err != nil {
+		return err
+	}
+
+	pong, _, err := readMessage(conn, "PONG", 4)
+	if err != nil {
+		return fmt.Errorf("no PONG came: %w", err)
+	}
+	var reason, hostname string
+	accepted, pong, err := msgp.ReadBoolBytes(pong)
+	if err == nil {
+		err = readStrings(pong, &reason, &hostname, &keyDigest)
+	}
+	switch {
+	case !accepted:
+		return fmt.Errorf("the receiver refused: %q", reason)
+	case err != nil || !equal(keyDigest, digest(salt, hostname, nonce, self.SharedKey)):
+		return errors.New("the receiver does not know the shared key")
+	}
+	return nil
+}
+
+// knows looks at every user, so that its time does not tell which names exist.
+func knows(users []User, salt, name, passwordDigest string) bool {
+	known := false
+	for _, user := range users {
+		rightName := equal(digest(name), digest(user.Name))
+		rightPassword := equal(passwordDigest, digest(salt, user.Name, user.Password))
+		known = known || (rightName && rightPassword)
+	}
+	return known
+}
+
+func digest(parts ...string) string {
+	h := sha512.New()
+	for _, part := range parts {
+		h.Write([]byte(part))
+	}
+	return hex.EncodeToString(h.Sum(nil))
+}
+
+func equal(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+
+var errUnexpected = errors.New("something else came")
+
+func message(name string, fields uint32) []byte {
+	return msgp.AppendString(msgp.AppendArrayHeader(nil, 1+fields), name)
+}
+
+func appendStrings(b []byte, values ...string) []byte {
+	for _, value := range values {
+		b = msgp.AppendString(b, value)
+	}
+	return b
+}
+
+// readMessage reads the array [name, fields...], and returns its fields and whatever followed it.
+func readMessage(r io.Reader, name string, fields uint32) (body, rest []byte, err error) {
+	buf := make([]byte, 0, MaxHandshakeSize)
+	for {
+		n, readErr := r.Read(buf[len(buf):cap(buf)])
+		buf = buf[:len(buf)+n]
+		if rest, err = msgp.Skip(buf); err == nil {
+			break
+		}
+		if !errors.Is(err, msgp.ErrShortBytes) || len(buf) == cap(buf) {
+			return nil, nil, errUnexpected
+		}
+		if readErr != nil {
+			return nil, nil, readErr
+		}
+	}
+	count, body, err := msgp.ReadArrayHeaderBytes(buf[:len(buf)-len(rest)])
+	if err != nil || count != 1+fields {
+		return nil, nil, errUnexpected
+	}
+	got, body, err := msgp.ReadMapKeyZC(body)
+	if err != nil || string(got) != name {
+		return nil, nil, errUnexpected
+	}
+	return body, rest, nil
+}
+
+// readStrings takes str and bin alike: implementations differ on which a salt is.
+func readStrings(b []byte, into ...*string) error {
+	for _, target := range into {
+		value, rest, err := msgp.ReadMapKeyZC(b)
+		if err != nil {
+			return errUnexpected
+		}
+		*target, b = string(value), rest
+	}
+	return nil
+}
+
+// readOption returns the text under key in a msgpack map, or "".
+func readOption(options []byte, key string) (value string) {
+	_ = readStrings(msgp.Locate(key, options), &value)
+	return value
+}
