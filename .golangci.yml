@@ -1,0 +1,65 @@
+version: "2"
+
+run:
+  build-tags: [integration]
+  timeout: 30m
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - misspell
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - usetesting
+    - wastedassign
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      rules:
+        components-meet-in-pipelines:
+          files: ["**/receiver/**", "**/processor/**", "**/exporter/**", "**/extension/**", "!$test"]
+          deny:
+            - {pkg: github.com/fresnel/fresnel/receiver, desc: components never import one another}
+            - {pkg: github.com/fresnel/fresnel/processor, desc: components never import one another}
+            - {pkg: github.com/fresnel/fresnel/exporter, desc: components never import one another}
+            - {pkg: github.com/fresnel/fresnel/extension, desc: components never import one another}
+          # Each component's generated metadata, which Go already hides from the others.
+          allow:
+            - github.com/fresnel/fresnel/receiver/fluentforwardreceiver/internal
+            - github.com/fresnel/fresnel/processor/checksumprocessor/internal
+            - github.com/fresnel/fresnel/exporter/parquetexporter/internal
+          list-mode: lax
+        only-query-links-duckdb:
+          files: ["$all", "!**/internal/query/**"]
+          deny:
+            - {pkg: github.com/duckdb, desc: DuckDB needs cgo; go through internal/query}
+        only-readers-need-cgo:
+          files: ["$all", "!**/internal/query/**", "!**/internal/cli/querycmd/**"]
+          deny:
+            - {pkg: github.com/fresnel/fresnel/internal/query, desc: every other package builds without cgo}
+        one-home-for-object-stores:
+          files: ["$all", "!**/internal/lake/store/**", "!$test"]
+          deny:
+            - {pkg: gocloud.dev, desc: go through internal/lake/store}
+  exclusions:
+    generated: lax
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofumpt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/fresnel/fresnel]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,84 @@
+package chunk
+
+import (
+	"errors"
+	"io"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// Row is one row of a Parquet file, addressed like a Builder's columns.
+type Row struct {
+	leaves [][]int           // for each column, its leaves in the file; -1 for one that the file lacks
+	values [][]parquet.Value // by leaf
+}
+
+// Value gives a scalar column's value.
+func (r *Row) Value(column int) parquet.Value { return r.Item(column, 0, 0) }
+
+// Len counts the items of a list column.
+func (r *Row) Len(column int) int {
+	if r.Item(column, 0, 0).DefinitionLevel() <= levelEmptyList {
+		return 0
+	}
+	return len(r.values[r.leaves[column][0]])
+}
+
+// Has reports whether a column is not null. An empty list is not null.
+func (r *Row) Has(column int) bool {
+	v := r.Value(column)
+	return !v.IsNull() || v.DefinitionLevel() > 0
+}
+
+// Item gives a field of an item of a list column. The items of a list of scalars have one field.
+func (r *Row) Item(column, item, field int) parquet.Value {
+	if leaf := r.leaves[column][field]; leaf >= 0 && item < len(r.values[leaf]) {
+		return r.values[leaf][item]
+	}
+	return parquet.Value{}
+}
+
+// Read calls visit for each row of a file. The row is valid only during the call. Columns that the
+// file lacks read as null, so that older files stay readable.
+func Read(file *parquet.File, columns []Column, visit func(*Row) error) error {
+	row := &Row{values: make([][]parquet.Value, len(file.Schema().Columns()))}
+	for i := range columns {
+		var leaves []int
+		for _, field := range columns[i].leaves() {
+			leaf, ok := file.Schema().Lookup(columns[i].path(&field)...)
+			if !ok {
+				leaf.ColumnIndex = -1
+			}
+			leaves = append(leaves, leaf.ColumnIndex)
+		}
+		row.leaves = append(row.leaves, leaves)
+	}
+	for _, group := range file.RowGroups() {
+		rows := group.Rows()
+		if err := errors.Join(readRows(rows, row, visit), rows.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func readRows(rows parquet.Rows, row *Row, visit func(*Row) error) error {
+	batch := make([]parquet.Row, 128)
+	for {
+		n, err := rows.ReadRows(batch)
+		for _, read := range batch[:n] {
+			for leaf, values := range read.Range {
+				row.values[leaf] = values
+			}
+			if err := visit(row); err != nil {
+				return err
+			}
+		}
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a file cut short
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package chunk
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// longestBounded is the longest text of which a file keeps the least and the greatest value.
+// Parquet copies both, whole, into the footer.
+const longestBounded = 256
+
+// Schema is the columns of one file: the fixed ones, and all that its chunks add.
+type Schema struct {
+	fixed []Column
+	index map[string]int // of the fixed columns; shared, and never changed
+	added map[string]Column
+	long  map[string]bool // columns with a value too long for bounds
+}
+
+// NewSchema gives the schema of a file with no rows.
+func NewSchema(fixed []Column) Schema {
+	return Schema{fixed: fixed, index: indexByName(fixed)}
+}
+
+func indexByName(columns []Column) map[string]int {
+	index := make(map[string]int, len(columns))
+	for i := range columns {
+		index[columns[i].Name] = i
+	}
+	return index
+}
+
+// Include widens the schema to hold a chunk. A schema that is copied before any Include is
+// independent of its original.
+func (s *Schema) Include(c *Chunk) error {
+	for _, in := range c.columns {
+		known, ok := s.added[string(in.name)]
+		if i, fixed := s.index[string(in.name)]; fixed {
+			known = s.fixed[i]
+		} else if !ok {
+			if len(in.source) == 0 || in.kind < Text || in.kind > Bool {
+				return fmt.Errorf("%w: unknown column %q", ErrMalformed, in.name)
+			}
+			known = Column{Name: string(in.name), Kind: in.kind, List: in.list, Source: string(in.source)}
+			if s.added == nil {
+				s.added = map[string]Column{}
+			}
+			s.added[known.Name] = known
+		}
+		if known.Kind != in.kind || known.List != in.list || known.Source != string(in.source) {
+			return fmt.Errorf("%w: column %q has two definitions", ErrMalformed, in.name)
+		}
+		if in.longest > longestBounded && !s.long[known.Name] {
+			if s.long == nil {
+				s.long = map[string]bool{}
+			}
+			s.long[known.Name] = true
+		}
+	}
+	return nil
+}
+
+// Added gives the columns that chunks added, by name.
+func (s *Schema) Added() []Column {
+	added := make([]Column, 0, len(s.added))
+	for _, c := range s.added {
+		added = append(added, c)
+	}
+	slices.SortFunc(added, func(a, b Column) int { return strings.Compare(a.Name, b.Name) })
+	return added
+}
+
+// bounded reports whether the least and greatest values of one of c's leaves are worth keeping.
+func (s *Schema) bounded(c, leaf *Column) bool {
+	return leaf.Kind != Text || leaf.Layout != Varied && leaf.Layout != Shared && !s.long[c.Name]
+}

@@ -1,0 +1,122 @@
+package format
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"math"
+	"strconv"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+)
+
+// What JSON has no type for is an object with one of these keys. A user's own key of that name is
+// stored marked.
+const (
+	bytesTag  = "$bytes"
+	doubleTag = "$double"
+)
+
+func appendJSON(dst []byte, v pcommon.Value) []byte {
+	switch v.Type() {
+	case pcommon.ValueTypeStr:
+		return appendJSONString(dst, v.Str())
+	case pcommon.ValueTypeInt:
+		return strconv.AppendInt(dst, v.Int(), 10)
+	case pcommon.ValueTypeBool:
+		return strconv.AppendBool(dst, v.Bool())
+	case pcommon.ValueTypeDouble:
+		if f := v.Double(); math.IsNaN(f) || math.IsInf(f, 0) {
+			return append(appendDouble(append(dst, `{"`+doubleTag+`":"`...), f), `"}`...)
+		}
+		return appendDouble(dst, v.Double())
+	case pcommon.ValueTypeBytes:
+		return append(base64.StdEncoding.AppendEncode(append(dst, `{"`+bytesTag+`":"`...), v.Bytes().AsRaw()), `"}`...)
+	case pcommon.ValueTypeMap:
+		return appendJSONMap(dst, v.Map())
+	case pcommon.ValueTypeSlice:
+		dst = append(dst, '[')
+		for i, item := range v.Slice().All() {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst = appendJSON(dst, item)
+		}
+		return append(dst, ']')
+	default:
+		return append(dst, "null"...)
+	}
+}
+
+func appendJSONMap(dst []byte, m pcommon.Map) []byte {
+	dst = append(dst, '{')
+	for key, value := range m.All() {
+		dst = appendJSON(appendJSONKey(dst, key), value)
+	}
+	return append(dst, '}')
+}
+
+// appendJSONKey starts the next member of the object that dst ends in.
+func appendJSONKey(dst []byte, key string) []byte {
+	if dst[len(dst)-1] != '{' {
+		dst = append(dst, ',')
+	}
+	if key == bytesTag || key == doubleTag {
+		return append(appendQuoted(dst, marked(key)), ':')
+	}
+	return append(appendJSONString(dst, key), ':')
+}
+
+// appendDouble always writes a point or an exponent, which is how 1.0 stays a double.
+func appendDouble(dst []byte, f float64) []byte {
+	switch abs := math.Abs(f); {
+	case math.IsNaN(f):
+		return append(dst, "NaN"...)
+	case math.IsInf(f, 1):
+		return append(dst, "Infinity"...)
+	case math.IsInf(f, -1):
+		return append(dst, "-Infinity"...)
+	case abs >= 1e21 || abs != 0 && abs < 1e-6:
+		return strconv.AppendFloat(dst, f, 'e', -1, 64)
+	case f == math.Trunc(f):
+		return append(strconv.AppendFloat(dst, f, 'f', -1, 64), ".0"...)
+	default:
+		return strconv.AppendFloat(dst, f, 'f', -1, 64)
+	}
+}
+
+// plainASCII holds the bytes that need no second look.
+var plainASCII = func() (plain [256]bool) {
+	for c := ' '; c <= '~'; c++ {
+		plain[c] = c != '"' && c != '\\'
+	}
+	return plain
+}()
+
+func appendJSONString(dst []byte, s string) []byte {
+	for i := range len(s) {
+		if !plainASCII[s[i]] {
+			return appendQuoted(dst, storable(s))
+		}
+	}
+	return append(append(append(dst, '"'), s...), '"')
+}
+
+// appendQuoted quotes valid UTF-8.
+func appendQuoted(dst []byte, s string) []byte {
+	dst = append(dst, '"')
+	for i := range len(s) {
+		switch c := s[i]; {
+		case c == '"' || c == '\\':
+			dst = append(dst, '\\', c)
+		case c == '\n':
+			dst = append(dst, `\n`...)
+		case c == '\t':
+			dst = append(dst, `\t`...)
+		case c < ' ':
+			dst = hex.AppendEncode(append(dst, `\u00`...), []byte{c})
+		default:
+			dst = append(dst, c)
+		}
+	}
+	return append(dst, '"')
+}

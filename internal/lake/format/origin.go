@@ -1,0 +1,147 @@
+package format
+
+import (
+	"errors"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/xpdata/entity"
+
+	"github.com/fresnel/fresnel/internal/field"
+)
+
+// origin is the resource and scope of the records being encoded. Its columns are encoded once for
+// each chunk that those records reach.
+type origin struct {
+	serial int
+
+	resource          pcommon.Resource
+	resourceSchemaURL string
+	service           field.Service
+	class             string
+
+	scope          pcommon.InstrumentationScope
+	scopeSchemaURL string
+}
+
+func (e *Encoder) enterResource(resource pcommon.Resource, schemaURL string) {
+	o := &e.origin
+	o.resource, o.resourceSchemaURL = resource, schemaURL
+	o.service = field.Service{}.With(resource.Attributes())
+	o.class = classOf(resource.Attributes(), DefaultClass)
+}
+
+func (e *Encoder) enterScope(scope pcommon.InstrumentationScope, schemaURL string) {
+	e.origin.scope, e.origin.scopeSchemaURL = scope, schemaURL
+	e.origin.serial++
+}
+
+func (r row) setOrigin() {
+	c, o := &r.open.table.common, &r.e.origin
+	r.object(c.resource, o.resource.Attributes())
+	if refs := entity.ResourceEntityRefs(o.resource); refs.Len() > 0 {
+		r.e.json = appendJSON(r.e.json[:0], describeEntities(refs))
+		r.Bytes(c.resourceEntities, r.e.json)
+	}
+	r.Int(c.resourceDropped, int64(o.resource.DroppedAttributesCount()))
+	r.text(c.resourceSchemaURL, o.resourceSchemaURL)
+	r.text(c.scopeName, o.scope.Name())
+	r.text(c.scopeVersion, o.scope.Version())
+	if o.scope.Attributes().Len() > 0 {
+		r.object(c.scopeAttributes, o.scope.Attributes())
+	}
+	r.Int(c.scopeDropped, int64(o.scope.DroppedAttributesCount()))
+	r.text(c.scopeSchemaURL, o.scopeSchemaURL)
+}
+
+func (r row) repeatOrigin() {
+	c := &r.open.table.common
+	for column := c.resource; column <= c.scopeSchemaURL; column++ {
+		r.Repeat(column)
+	}
+}
+
+// resourceHolder and scopeHolder are what the three signals' containers have in common.
+type (
+	resourceHolder interface {
+		Resource() pcommon.Resource
+		SetSchemaUrl(string)
+	}
+	scopeHolder interface {
+		Scope() pcommon.InstrumentationScope
+		SetSchemaUrl(string)
+	}
+)
+
+// origin calls newResource and newScope where a row's differ from those of the row before, and
+// fills in what they return.
+func (r *rowReader) origin(newResource func() resourceHolder, newScope func() scopeHolder) (changed bool) {
+	c := r.common
+	if r.differs(&r.lastResource, c.resource, c.resourceSchemaURL) {
+		holder := newResource()
+		r.object(r.Value(c.resource), holder.Resource().Attributes())
+		if r.Has(c.resourceEntities) {
+			r.entities(holder.Resource())
+		}
+		holder.Resource().SetDroppedAttributesCount(r.Value(c.resourceDropped).Uint32())
+		holder.SetSchemaUrl(r.text(r.Value(c.resourceSchemaURL)))
+		r.lastScope = nil
+	}
+	if !r.differs(&r.lastScope, c.scopeName, c.scopeSchemaURL) {
+		return false
+	}
+	holder := newScope()
+	holder.Scope().SetName(r.text(r.Value(c.scopeName)))
+	holder.Scope().SetVersion(r.text(r.Value(c.scopeVersion)))
+	r.object(r.Value(c.scopeAttributes), holder.Scope().Attributes())
+	holder.Scope().SetDroppedAttributesCount(r.Value(c.scopeDropped).Uint32())
+	holder.SetSchemaUrl(r.text(r.Value(c.scopeSchemaURL)))
+	return true
+}
+
+// describeEntities lists each entity as [type, schema URL, identifying keys, describing keys].
+func describeEntities(refs entity.EntityRefSlice) pcommon.Value {
+	list := pcommon.NewValueSlice()
+	for _, ref := range refs.All() {
+		parts := list.Slice().AppendEmpty().SetEmptySlice()
+		parts.AppendEmpty().SetStr(ref.Type())
+		parts.AppendEmpty().SetStr(ref.SchemaUrl())
+		for _, keys := range []pcommon.StringSlice{ref.IdKeys(), ref.DescriptionKeys()} {
+			names := parts.AppendEmpty().SetEmptySlice()
+			for _, key := range keys.All() {
+				names.AppendEmpty().SetStr(key)
+			}
+		}
+	}
+	return list
+}
+
+func (r *rowReader) entities(resource pcommon.Resource) {
+	list := pcommon.NewValueEmpty()
+	r.check(parseJSON(r.Value(r.common.resourceEntities).String(), list))
+	for _, described := range items(list) {
+		ref := entity.ResourceEntityRefs(resource).AppendEmpty()
+		parts := items(described)
+		if len(parts) != 4 {
+			r.check(errBadEntity)
+			return
+		}
+		ref.SetType(parts[0].Str())
+		ref.SetSchemaUrl(parts[1].Str())
+		for i, keys := range []pcommon.StringSlice{ref.IdKeys(), ref.DescriptionKeys()} {
+			for _, key := range items(parts[2+i]) {
+				keys.Append(key.Str())
+			}
+		}
+	}
+}
+
+var errBadEntity = errors.New("an entity in resource_entities does not have four parts")
+
+func items(list pcommon.Value) (values []pcommon.Value) {
+	if list.Type() == pcommon.ValueTypeSlice {
+		for _, v := range list.Slice().All() {
+			values = append(values, v)
+		}
+	}
+	return values
+}

@@ -1,0 +1,72 @@
+package format
+
+import (
+	"encoding/hex"
+	"errors"
+	"strings"
+	"unicode/utf8"
+)
+
+// escapeMark starts a string that is stored escaped. It is a Unicode noncharacter, so real text
+// has no reason to start with it.
+const escapeMark = "\uFDD0"
+
+// storable gives s as valid UTF-8, from which original gives s back. One invalid byte in a string
+// column would fail every query that reads it.
+func storable(s string) string {
+	if utf8.ValidString(s) && !strings.HasPrefix(s, escapeMark) {
+		return s
+	}
+	return marked(s)
+}
+
+func marked(s string) string { return string(appendEscaped([]byte(escapeMark), s)) }
+
+func original(stored string) (string, error) {
+	if escaped, ok := strings.CutPrefix(stored, escapeMark); ok {
+		return unescape(escaped)
+	}
+	return stored, nil
+}
+
+// appendEscaped writes each byte that is not UTF-8 as \xNN and doubles backslashes. The rest stays
+// readable and searchable, which base64 would not.
+func appendEscaped(dst []byte, s string) []byte {
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		switch {
+		case r == utf8.RuneError && size == 1:
+			dst = hex.AppendEncode(append(dst, `\x`...), []byte{s[0]})
+		case r == '\\':
+			dst = append(dst, `\\`...)
+		default:
+			dst = append(dst, s[:size]...)
+		}
+		s = s[size:]
+	}
+	return dst
+}
+
+var errBadEscape = errors.New(`escaped text has a backslash that starts neither \\ nor \xNN`)
+
+func unescape(s string) (string, error) {
+	out := make([]byte, 0, len(s))
+	for {
+		plain, rest, found := strings.Cut(s, `\`)
+		out = append(out, plain...)
+		switch {
+		case !found:
+			return string(out), nil
+		case strings.HasPrefix(rest, `\`):
+			out, s = append(out, '\\'), rest[1:]
+		case len(rest) >= 3 && rest[0] == 'x':
+			var err error
+			if out, err = hex.AppendDecode(out, []byte(rest[1:3])); err != nil {
+				return "", errBadEscape
+			}
+			s = rest[3:]
+		default:
+			return "", errBadEscape
+		}
+	}
+}

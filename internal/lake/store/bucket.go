@@ -1,0 +1,135 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"gocloud.dev/blob"
+	_ "gocloud.dev/blob/azureblob" // azblob://
+	_ "gocloud.dev/blob/gcsblob"   // gs://
+	_ "gocloud.dev/blob/s3blob"    // s3://
+	"gocloud.dev/gcerrors"
+)
+
+// bucket is a lake in an object store.
+type bucket struct {
+	blobs *blob.Bucket
+	name  string
+}
+
+func openBucket(ctx context.Context, u *url.URL) (Store, error) {
+	b := bucket{name: u.Scheme + "://" + u.Host + strings.TrimSuffix(u.Path, "/")}
+	blobs, err := blob.OpenBucket(ctx, (&url.URL{Scheme: u.Scheme, Host: u.Host, RawQuery: u.RawQuery}).String())
+	if err != nil {
+		return nil, b.explain(err)
+	}
+	// gocloud ignores a URL's path, but people expect it to name a folder.
+	if folder := strings.Trim(u.Path, "/"); folder != "" {
+		blobs = blob.PrefixedBucket(blobs, folder+"/")
+	}
+	b.blobs = blobs
+	return b, nil
+}
+
+func (b bucket) Put(ctx context.Context, name string, write func(io.Writer) error) error {
+	ctx, abort := context.WithCancel(ctx)
+	defer abort()
+	w, err := b.blobs.NewWriter(ctx, name, &blob.WriterOptions{
+		ContentType: "application/vnd.apache.parquet",
+		// An upload holds this much memory for each part in flight. S3 takes no smaller part.
+		BufferSize:     5 << 20,
+		MaxConcurrency: 2,
+	})
+	if err != nil {
+		return b.explain(err)
+	}
+	if err = write(w); err != nil {
+		abort() // Close would otherwise store what was written so far
+	}
+	if closed := w.Close(); err == nil {
+		err = closed
+	}
+	return b.explain(err)
+}
+
+func (b bucket) Has(ctx context.Context, name string) (bool, error) {
+	has, err := b.blobs.Exists(ctx, name)
+	return has, b.explain(err)
+}
+
+func (b bucket) Open(ctx context.Context, name string) (io.ReadCloser, error) {
+	r, err := b.blobs.NewReader(ctx, name, nil)
+	if err != nil {
+		return nil, b.explain(err)
+	}
+	return r, nil
+}
+
+func (b bucket) List(ctx context.Context, folder string) iter.Seq2[Entry, error] {
+	if folder != "" {
+		folder += "/"
+	}
+	return func(yield func(Entry, error) bool) {
+		objects := b.blobs.List(&blob.ListOptions{Prefix: folder, Delimiter: "/"})
+		for {
+			o, err := objects.Next(ctx)
+			if err != nil {
+				if err != io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection, not the end
+					yield(Entry{}, b.explain(err))
+				}
+				return
+			}
+			if o.Key == folder {
+				continue // the empty object by which consoles mark a folder
+			}
+			if !yield(Entry{Name: strings.TrimSuffix(o.Key, "/"), IsFolder: o.IsDir, Size: o.Size, Modified: o.ModTime}, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (bucket) LocalPath(string) (string, bool) { return "", false }
+func (b bucket) String() string                { return b.name }
+func (b bucket) Close() error                  { return b.blobs.Close() }
+
+// urlQuery finds the query of each URL in a message. The SDKs quote the URLs that they call, and
+// an Azure SAS token travels in the query.
+var urlQuery = regexp.MustCompile(`(://[^\s"?]*)\?[^\s"]+`)
+
+type bucketError struct {
+	lake  string
+	cause error
+}
+
+func (b bucket) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return bucketError{lake: b.name, cause: err}
+}
+
+func (e bucketError) Error() string {
+	return fmt.Sprintf("%s: %s", e.lake, urlQuery.ReplaceAllString(e.cause.Error(), "$1"))
+}
+
+func (e bucketError) Unwrap() error { return e.cause }
+
+// Is gives callers the same errors to test for as a folder does.
+func (e bucketError) Is(target error) bool {
+	switch gcerrors.Code(e.cause) {
+	case gcerrors.NotFound:
+		return errors.Is(fs.ErrNotExist, target)
+	case gcerrors.PermissionDenied:
+		return errors.Is(fs.ErrPermission, target)
+	default:
+		return false
+	}
+}

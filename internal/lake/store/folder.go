@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"path"
+	"path/filepath"
+
+	"github.com/fresnel/fresnel/internal/disk"
+)
+
+// folder is a lake on a file system. gocloud's fileblob would not do: it never syncs.
+type folder struct {
+	fs   disk.FS
+	root string // absolute
+}
+
+func openFolder(fsys disk.FS, root string) (Store, error) {
+	root, err := filepath.Abs(root)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := fsys.Stat(root); err == nil && !info.IsDir() {
+		return nil, fmt.Errorf("the lake %s is a file, not a folder", root)
+	}
+	return folder{fs: fsys, root: root}, nil
+}
+
+func (f folder) path(name string) string { return filepath.Join(f.root, filepath.FromSlash(name)) }
+
+func (f folder) Put(_ context.Context, name string, write func(io.Writer) error) error {
+	if err := disk.MkdirAll(f.fs, filepath.Dir(f.path(name)), 0o755); err != nil {
+		return err
+	}
+	return disk.WriteFile(f.fs, f.path(name), 0o644, write)
+}
+
+func (f folder) Has(_ context.Context, name string) (bool, error) {
+	_, err := f.fs.Stat(f.path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	if err == nil {
+		// Its writer may have been killed between the rename and the sync.
+		err = disk.SyncPath(f.fs, filepath.Dir(f.path(name)))
+	}
+	return err == nil, err
+}
+
+func (f folder) Open(_ context.Context, name string) (io.ReadCloser, error) {
+	return f.fs.Open(f.path(name))
+}
+
+func (f folder) List(_ context.Context, name string) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		children, err := f.fs.ReadDir(f.path(name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			yield(Entry{}, err)
+			return
+		}
+		for _, child := range children {
+			entry := Entry{Name: path.Join(name, child.Name())}
+			// Stat follows links, which people use to put a table or a class on another disk.
+			info, err := f.fs.Stat(f.path(entry.Name))
+			if errors.Is(err, fs.ErrNotExist) {
+				continue // renamed or removed since the listing
+			}
+			if err == nil {
+				entry.IsFolder, entry.Size, entry.Modified = info.IsDir(), info.Size(), info.ModTime()
+			}
+			if !yield(entry, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func (f folder) LocalPath(name string) (string, bool) { return f.path(name), true }
+func (f folder) String() string                       { return f.root }
+func (folder) Close() error                           { return nil }
