@@ -5,7 +5,6 @@ import (
 	"time"
 )
 
-
 // AppendEventTime appends t as an EventTime: msgpack extension 0, holding seconds and
 // nanoseconds. t must satisfy FitsEventTime.
 func AppendEventTime(b []byte, t time.Time) []byte {

@@ -12,9 +12,6 @@ import (
 	"github.com/tinylib/msgp/msgp"
 )
 
-// MaxHandshakeSize bounds HELO, PING and PONG, which come from a peer that is not yet trusted.
-const MaxHandshakeSize = 2048
-
 // The reasons for which Accept refuses a sender. They are sent to it, and Fluent Bit shows only
 // the first 31 bytes.
 var (
@@ -78,7 +75,7 @@ func Greet(conn io.ReadWriter, self Identity, user User) error {
 	if err != nil {
 		return fmt.Errorf("no HELO came, so the receiver may not use a shared key: %w", err)
 	}
-	nonce, userSalt := readOption(helo, "nonce"), readOption(helo, "auth")
+	nonce, userSalt := TextUnder(helo, "nonce"), TextUnder(helo, "auth")
 	if userSalt != "" && user.Name == "" {
 		return errors.New("the receiver requires a user and password")
 	}
@@ -129,61 +126,3 @@ func digest(parts ...string) string {
 }
 
 func equal(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
-
-var errUnexpected = errors.New("something else came")
-
-func message(name string, fields uint32) []byte {
-	return msgp.AppendString(msgp.AppendArrayHeader(nil, 1+fields), name)
-}
-
-func appendStrings(b []byte, values ...string) []byte {
-	for _, value := range values {
-		b = msgp.AppendString(b, value)
-	}
-	return b
-}
-
-// readMessage reads the array [name, fields...], and returns its fields and whatever followed it.
-func readMessage(r io.Reader, name string, fields uint32) (body, rest []byte, err error) {
-	buf := make([]byte, 0, MaxHandshakeSize)
-	for {
-		n, readErr := r.Read(buf[len(buf):cap(buf)])
-		buf = buf[:len(buf)+n]
-		if rest, err = msgp.Skip(buf); err == nil {
-			break
-		}
-		if !errors.Is(err, msgp.ErrShortBytes) || len(buf) == cap(buf) {
-			return nil, nil, errUnexpected
-		}
-		if readErr != nil {
-			return nil, nil, readErr
-		}
-	}
-	count, body, err := msgp.ReadArrayHeaderBytes(buf[:len(buf)-len(rest)])
-	if err != nil || count != 1+fields {
-		return nil, nil, errUnexpected
-	}
-	got, body, err := msgp.ReadMapKeyZC(body)
-	if err != nil || string(got) != name {
-		return nil, nil, errUnexpected
-	}
-	return body, rest, nil
-}
-
-// readStrings takes str and bin alike: implementations differ on which a salt is.
-func readStrings(b []byte, into ...*string) error {
-	for _, target := range into {
-		value, rest, err := msgp.ReadMapKeyZC(b)
-		if err != nil {
-			return errUnexpected
-		}
-		*target, b = string(value), rest
-	}
-	return nil
-}
-
-// readOption returns the text under key in a msgpack map, or "".
-func readOption(options []byte, key string) (value string) {
-	_ = readStrings(msgp.Locate(key, options), &value)
-	return value
-}

@@ -11,14 +11,20 @@ import (
 	"github.com/tinylib/msgp/msgp"
 )
 
+// Weight is what a receiver's limits look at, besides size.
+type Weight struct {
+	Depth  int // levels of arrays and maps
+	Values int // at every depth, keys included
+}
+
 // AppendJSON appends the JSON document text to dst as msgpack. If text is not valid JSON, it
 // returns dst unchanged and false.
 //
 // Decoding into Go values would lose what this keeps: the order of keys, repeated keys, bytes
 // that are not UTF-8, and numbers past 64 bits, which become strings of their digits.
-func AppendJSON(dst, text []byte) ([]byte, bool) {
+func AppendJSON(dst, text []byte) (_ []byte, w Weight, valid bool) {
 	if !json.Valid(text) {
-		return dst, false
+		return dst, w, false
 	}
 	// A container's header has the widest form, and gets its count when the container closes.
 	type container struct {
@@ -33,6 +39,7 @@ func AppendJSON(dst, text []byte) ([]byte, bool) {
 			text = text[1:]
 			continue
 		case '[', '{':
+			w.Depth = max(w.Depth, len(open))
 			open = append(open, container{header: len(dst)})
 			dst, text = append(dst, 0, 0, 0, 0, 0), text[1:]
 			continue
@@ -59,9 +66,10 @@ func AppendJSON(dst, text []byte) ([]byte, bool) {
 			dst = appendJSONNumber(dst, string(text[:size]))
 		}
 		open[len(open)-1].values++
+		w.Values++
 		text = text[size:]
 	}
-	return dst, true
+	return dst, w, true
 }
 
 func appendJSONNumber(dst []byte, number string) []byte {

@@ -2,6 +2,7 @@ package fluentforwardreceiver
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -74,28 +75,35 @@ type batch struct {
 	group    *group // of the last entry
 }
 
+// price returns what e adds to the batch's cost, and what its group adds besides.
+func (b *batch) price(e entry, cost int64) (own, shared int64) {
+	switch g := e.origin.group; {
+	case g != nil && b.pipeline.config.KubernetesMetadata && g.takesPods():
+		return cost + g.cost, 0 // Each record may need a resource of its own.
+	case g != nil && g != b.group:
+		return cost, g.cost
+	default:
+		return cost, 0
+	}
+}
+
+// fits reports whether add would take e without delivering anything.
+func (b *batch) fits(e entry, cost int64) bool {
+	own, shared := b.price(e, cost)
+	return b.entries == nil || b.cost+own+shared <= b.limit
+}
+
 // add appends e, after delivering the batch if it is full. upcoming is the number of bytes that
 // e and the entries which may follow it in this batch take on the wire.
 func (b *batch) add(ctx context.Context, e entry, cost, upcoming int64) {
-	var groupCost int64
-	if g := e.origin.group; g != nil {
-		groupCost = g.cost
-		if b.pipeline.config.KubernetesMetadata && g.takesPods() {
-			cost, groupCost = cost+groupCost, 0 // Each record may need a resource of its own.
-		}
-	}
-	added := cost
-	if e.origin.group != b.group {
-		added += groupCost
-	}
-	if b.entries != nil && b.cost+added > b.limit {
+	if !b.fits(e, cost) {
 		b.flush(ctx)
 	}
+	own, shared := b.price(e, cost)
 	if b.entries == nil {
 		// The budget is taken before entries are listed, so a connection that queues holds nothing.
 		// A group is counted on top, or a large one would leave room for one record at a time.
-		added = cost + groupCost
-		b.limit = max(cost, min(upcoming*maxCostPerByte, b.pipeline.sliceCost)) + groupCost
+		b.limit = max(own, min(upcoming*maxCostPerByte, b.pipeline.sliceCost)) + shared
 		b.reserved = min(b.limit, b.pipeline.capacity)
 		if b.pipeline.budget.Acquire(ctx, b.reserved) != nil {
 			b.reserved = 0 // Shutdown has run out of time; deliver accounts for the entries.
@@ -103,7 +111,14 @@ func (b *batch) add(ctx context.Context, e entry, cost, upcoming int64) {
 		b.entries = b.pipeline.lists.Get().(*[]entry)
 	}
 	*b.entries = append(*b.entries, e)
-	b.cost, b.group = b.cost+added, e.origin.group
+	b.cost, b.group = b.cost+own+shared, e.origin.group
+}
+
+// discard takes back the last n entries.
+func (b *batch) discard(n int) {
+	if n > 0 {
+		*b.entries = slices.Delete(*b.entries, len(*b.entries)-n, len(*b.entries))
+	}
 }
 
 // flush returns when every entry has been accepted, refused for good, or given up at shutdown.
@@ -115,9 +130,11 @@ func (b *batch) flush(ctx context.Context) {
 	held := min(b.cost, b.reserved)
 	p.budget.Release(b.reserved - held)
 
-	p.busy.Add(1)
-	b.deliver(ctx, *b.entries, pcommon.NewTimestampFromTime(time.Now()))
-	p.busy.Add(-1)
+	if len(*b.entries) > 0 {
+		p.busy.Add(1)
+		b.deliver(ctx, *b.entries, pcommon.NewTimestampFromTime(time.Now()))
+		p.busy.Add(-1)
+	}
 
 	p.budget.Release(held)
 	clear(*b.entries)

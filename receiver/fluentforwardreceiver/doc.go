@@ -9,7 +9,7 @@
 //	frame.go     reads a frame's tag, mode and options (unpack.go expands gzip, zstd and JSON)
 //	entry.go     checks each entry against the limits (partial.go joins Docker's pieces)
 //	batch.go     hands entries to the pipeline in slices, and retries
-//	record.go    turns entries into pdata, afresh for each try
+//	record.go    turns entries into pdata, afresh for each try (shape.go is its shortcut)
 //
 // Strings in the pdata are views of the bytes that were received, so a receive buffer is only
 // ever appended to, and never reused.

@@ -13,9 +13,6 @@ const (
 	maxCostPerByte = 192
 )
 
-// maxRecordValues keeps one record within the budget: a value can take a single byte on the wire.
-const maxRecordValues = 500_000
-
 // entry is a record that has passed the limits and is not decoded yet.
 type entry struct {
 	raw    []byte // a time, or [time, metadata], followed by a map
@@ -29,6 +26,11 @@ type origin struct {
 	group    *group
 	receipt  *receipt // nil if no ack is wanted
 	borrowed bool     // as in block
+}
+
+func (o origin) within(g *group) *origin {
+	o.group = g
+	return &o
 }
 
 // group is Fluent Bit's opening marker, which describes the entries up to the closing one.
@@ -67,6 +69,7 @@ const (
 	isNoEntry // not even an array
 	isTooDeep
 	isTooLarge
+	isBroken // not even msgpack, so the entries behind it cannot be found
 	verdicts
 )
 
@@ -77,7 +80,7 @@ func judge(raw, frameMetadata []byte, size extent, limits *LimitsConfig) verdict
 	if !isTime || kindOf(record) != kindMap {
 		return isMalformed
 	}
-	if size.size > int64(limits.MaxRecordSize) || size.values > maxRecordValues {
+	if size.size > int64(limits.MaxRecordSize) || size.values > forward.MaxRecordValues {
 		return isTooLarge
 	}
 	// Few entries have enough containers to be worth a second walk.
@@ -99,20 +102,8 @@ func judge(raw, frameMetadata []byte, size extent, limits *LimitsConfig) verdict
 	}
 }
 
-// checkPacked checks that a packed payload is whole msgpack values, so that a chunk which is cut
-// short yields nothing, rather than a part that its sender would then send again.
-func checkPacked(payload []byte) error {
-	for len(payload) > 0 {
-		e, err := measure(payload, 1)
-		if err != nil {
-			return refuse(reasonMalformed, "a packed payload is broken: %v", err)
-		}
-		payload = payload[e.size:]
-	}
-	return nil
-}
-
-// cutEntry takes the first entry off b, which is the unread part of f.entries.
+// cutEntry takes the first entry off b, which is the unread part of f.entries. Only a packed
+// payload can turn out to be broken: the scanner has walked the other modes.
 func (f *frame) cutEntry(b []byte, limits *LimitsConfig) (raw []byte, size extent, v verdict, rest []byte) {
 	if f.mode == modeMessage {
 		size, _ = measure(b, 2)
@@ -122,15 +113,29 @@ func (f *frame) cutEntry(b []byte, limits *LimitsConfig) (raw []byte, size exten
 		}
 		return b, size, judge(b, f.metadata, size, limits), nil
 	}
-	t := readToken(b)
-	if t.kind != kindArray || t.length != 2 {
-		_, rest = cut(b)
-		if t.kind != kindArray {
-			return nil, size, isNoEntry, rest
-		}
-		return nil, size, isMalformed, rest
+	size, ok := measure(b, 1)
+	switch t := readToken(b); {
+	case !ok:
+		return nil, size, isBroken, nil
+	case t.kind != kindArray:
+		v = isNoEntry
+	case t.length != 2:
+		v = isMalformed
+	default:
+		raw = b[t.head:size.size]
+		v = judge(raw, nil, size, limits)
 	}
-	b = b[t.head:]
-	size, _ = measure(b, 2)
-	return b[:size.size], size, judge(b[:size.size], nil, size, limits), b[size.size:]
+	return raw, size, v, b[size.size:]
+}
+
+// isWhole reports whether b is whole msgpack values.
+func isWhole(b []byte) bool {
+	for len(b) > 0 {
+		e, ok := measure(b, 1)
+		if !ok {
+			return false
+		}
+		b = b[e.size:]
+	}
+	return true
 }

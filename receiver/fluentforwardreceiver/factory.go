@@ -40,8 +40,8 @@ func defaultConfig() *Config {
 			// Fluentd's file buffer makes chunks of up to 256 MiB.
 			MaxFrameSize:    320 * bytesize.MiB,
 			MaxExpandedSize: 512 * bytesize.MiB,
-			MaxRecordSize:   16 * bytesize.MiB,
-			MaxDepth:        100,
+			MaxRecordSize:   forward.DefaultMaxRecordSize,
+			MaxDepth:        forward.DefaultMaxDepth,
 			MaxConnections:  8192,
 		},
 		IdleTimeout:     time.Hour,

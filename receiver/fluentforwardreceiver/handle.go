@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/fresnel/fresnel/internal/forward"
 )
 
 // maxBrokenFrames in a row mean that the peer speaks some other protocol.
@@ -94,47 +96,49 @@ func (c *connection) handleFrame(ctx context.Context, f *frame, o origin, follow
 		defer c.batch.flush(ctx)
 		f.entries, o.borrowed, following = payload.data, payload.borrowed, 0
 	}
-	if f.mode == modePacked {
-		if err := checkPacked(f.entries); err != nil {
-			return err
-		}
-	}
-	c.handleEntries(ctx, f, &o, following)
-	return nil
+	return c.handleEntries(ctx, f, &o, following)
 }
 
-func (c *connection) handleEntries(ctx context.Context, f *frame, o *origin, following int64) {
+// handleEntries delivers nothing from a broken payload, because its sender will send it all again.
+// To spare most payloads a walk, what is unread is checked only before a step that cannot be undone.
+func (c *connection) handleEntries(ctx context.Context, f *frame, o *origin, following int64) error {
 	cfg := c.server.config
 	joining := o.receipt == nil && cfg.PartialLines.MaxSize > 0
+	checked := f.mode != modePacked
 	var counts [verdicts]int64
-	for rest := f.entries; len(rest) > 0; {
-		upcoming := int64(len(rest)) + following
-		var raw []byte
-		var size extent
-		var v verdict
-		raw, size, v, rest = f.cutEntry(rest, &cfg.Limits)
-		counts[v]++
-
-		switch v {
-		case isRecord:
-			if joining && o.group == nil {
-				if p, ok := readPiece(raw); ok {
-					c.joiner.add(entry{raw, o}, p, size.cost())
-					continue
-				}
-			}
-			c.batch.add(ctx, entry{raw, o}, size.cost(), upcoming)
-		case isGroupStart, isGroupEnd:
-			next := *o
-			if next.group = nil; v == isGroupStart {
-				_, metadata, body := splitEntry(raw)
-				next.group = &group{metadata, body, size.cost()}
-			}
-			o = &next
-		case isMalformed, isNoEntry, isTooDeep, isTooLarge, verdicts:
+	for unread := f.entries; len(unread) > 0; {
+		raw, size, v, rest := f.cutEntry(unread, &cfg.Limits)
+		e := entry{raw, o}
+		var p piece
+		isPiece := false
+		if v == isRecord && joining && o.group == nil {
+			p, isPiece = readPiece(raw)
 		}
+		if v == isRecord && !checked && (isPiece || !c.batch.fits(e, size.cost())) {
+			if checked = true; !isWhole(rest) {
+				v = isBroken
+			}
+		}
+
+		switch {
+		case v == isBroken:
+			c.batch.discard(int(counts[isRecord]))
+			return refuse(reasonMalformed, "a packed payload ends inside an entry, or is not msgpack")
+		case isPiece:
+			c.joiner.add(e, p, size.cost())
+		case v == isRecord:
+			c.batch.add(ctx, e, size.cost(), int64(len(unread))+following)
+		case v == isGroupStart:
+			_, metadata, body := splitEntry(raw)
+			o = o.within(&group{metadata, body, size.cost()})
+		case v == isGroupEnd:
+			o = o.within(nil)
+		}
+		counts[v]++
+		unread = rest
 	}
 	c.reportSkipped(ctx, o, &counts)
+	return nil
 }
 
 var errMalformedEntry = errors.New("an entry is not a time followed by a map")
@@ -147,7 +151,7 @@ func (c *connection) reportSkipped(ctx context.Context, o *origin, counts *[verd
 	}
 	if n := counts[isTooLarge]; n > 0 {
 		t.dropped(ctx, c.peer, reasonMaxRecordSize, n,
-			fmt.Errorf("a record is over limits::max_record_size (%v), or has over %d keys and values", limits.MaxRecordSize, maxRecordValues))
+			fmt.Errorf("a record is over limits::max_record_size (%v), or has over %d keys and values", limits.MaxRecordSize, forward.MaxRecordValues))
 	}
 	if o.receipt != nil && counts[isNoEntry]+counts[isTooDeep]+counts[isTooLarge] > 0 {
 		o.receipt.refused = true

@@ -68,6 +68,9 @@ func (m *mapBuilder) putAll(prefix string, b []byte) (rest []byte) {
 	return rest
 }
 
+// inOrder reports whether the map has each key as it was given, and in that order.
+func (m *mapBuilder) inOrder() bool { return m.staged == nil }
+
 // finish completes the map, with room for spare more keys.
 func (m *mapBuilder) finish(spare int) {
 	if m.staged != nil {

@@ -2,7 +2,6 @@ package fluentforwardreceiver
 
 import (
 	"encoding/binary"
-	"errors"
 	"iter"
 	"unsafe"
 )
@@ -26,10 +25,7 @@ const (
 	kindMap
 )
 
-var (
-	errTruncated = errors.New("it ends inside a value")
-	errBadByte   = errors.New("it has the byte 0xc1, which is not msgpack")
-)
+const emptyMap = 0x80
 
 // format is what a value's first byte says about it.
 type format struct {
@@ -81,7 +77,7 @@ type token struct {
 	length int64 // bytes of text or of an extension, members of an array, pairs of a map
 }
 
-// readToken reads the header at the start of b. Its head is 0 if b is too short to hold it.
+// readToken reads the header at the start of b. It is zero if b is too short to hold it.
 func readToken(b []byte) token {
 	if len(b) == 0 {
 		return token{}
@@ -127,36 +123,34 @@ type extent struct {
 	containers int64
 }
 
-// measure walks count values. It needs no stack, so nesting cannot hurt it.
-func measure(b []byte, count int64) (extent, error) {
+// measure walks count values, and reports whether b holds them all. It needs no stack, so nesting cannot hurt it.
+func measure(b []byte, count int64) (_ extent, ok bool) {
 	var size, values, containers int64
 	for ; values < count; values++ {
 		if size >= int64(len(b)) {
-			return extent{}, errTruncated
+			return extent{}, false
 		}
 		if c := b[size]; c&0xe0 == 0xa0 { // Most values are short strings.
 			size += 1 + int64(c&0x1f)
 			continue
 		}
 		switch t := readToken(b[size:]); {
-		case t.head == 0:
-			return extent{}, errTruncated
 		case t.kind == kindInvalid:
-			return extent{}, errBadByte
+			return extent{}, false
 		case t.isContainer():
 			size, count, containers = size+t.head, count+t.members(), containers+1
 		default:
 			size += t.head + t.length
 		}
 	}
-	if size > int64(len(b)) {
-		return extent{}, errTruncated
-	}
-	return extent{size, values, containers}, nil
+	return extent{size, values, containers}, size <= int64(len(b))
 }
 
 // cut splits b after its first value.
 func cut(b []byte) (value, rest []byte) {
+	if t := readToken(b); !t.isContainer() {
+		return b[:t.head+t.length], b[t.head+t.length:]
+	}
 	e, _ := measure(b, 1)
 	return b[:e.size], b[e.size:]
 }

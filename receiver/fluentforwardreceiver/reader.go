@@ -14,7 +14,7 @@ import (
 
 const (
 	// idleBufferSize is all that a connection holds between frames. It is not charged.
-	idleBufferSize = forward.MaxHandshakeSize
+	idleBufferSize = forward.MaxMessageSize
 	// spillBufferSize is how much is gathered for one write to a spill file.
 	spillBufferSize = 64 << 10
 	// gatherSize is how much of a backlog of small frames is taken at once.

@@ -6,8 +6,6 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
-
-	"github.com/fresnel/fresnel/internal/field"
 )
 
 // The attributes that the receiver adds.
@@ -23,19 +21,8 @@ const spareAttributes = 2
 // decode turns entries into pdata that shares nothing mutable with them, so it can be repeated.
 func decode(entries []entry, cfg *Config, observed pcommon.Timestamp) plog.Logs {
 	d := decoder{config: cfg, resources: resources{logs: plog.NewLogs(), expected: len(entries)}}
-	// A record's pod is known only once it is decoded, so it is built aside and then moved.
-	aside := plog.NewLogRecord()
 	for _, e := range entries {
-		d.resources.enter(e.origin)
-		if cfg.KubernetesMetadata && d.resources.takesPods() {
-			aside.SetObservedTimestamp(observed)
-			pod := d.decodeEntry(e, aside, true)
-			aside.MoveTo(d.resources.records(pod).AppendEmpty())
-		} else {
-			record := d.resources.records(nil).AppendEmpty()
-			record.SetObservedTimestamp(observed)
-			d.decodeEntry(e, record, false)
-		}
+		d.decodeEntry(e, observed)
 	}
 	return d.resources.logs
 }
@@ -43,19 +30,36 @@ func decode(entries []entry, cfg *Config, observed pcommon.Timestamp) plog.Logs 
 type decoder struct {
 	config    *Config
 	resources resources
+	shape     shape
 }
 
-// decodeEntry fills record. With liftPod, it returns the kubernetes map instead of decoding it.
-func (d *decoder) decodeEntry(e entry, record plog.LogRecord, liftPod bool) (pod []byte) {
+func (d *decoder) decodeEntry(e entry, observed pcommon.Timestamp) {
+	d.resources.enter(e.origin)
 	time, metadata, fields := splitEntry(e.origin.keep(e.raw))
+	when, _ := readInstant(time)
+	timestamp, inRange := when.timestamp()
+	// A plain entry's attributes are its record's keys and the tag, and nothing else.
+	plain := inRange && e.origin.metadata == nil && (metadata == nil || metadata[0] == emptyMap)
+
+	pod, sameShape := d.shape.match(fields, e.origin)
+	if sameShape = sameShape && plain; !sameShape {
+		pod = nil
+		if d.config.KubernetesMetadata && e.origin.group.takesPods() {
+			pod = findPod(fields)
+		}
+	}
+	record := d.resources.records(pod).AppendEmpty()
+	record.SetTimestamp(timestamp)
+	record.SetObservedTimestamp(observed)
+	if sameShape {
+		d.shape.fill(record)
+		return
+	}
+
 	// The body's key leaves its place to the tag.
 	attributes := newMapBuilder(record.Attributes(), int(readToken(fields).length)+spareAttributes)
-	pod = d.decodeFields(fields, record, &attributes, liftPod)
-
-	when, _ := readInstant(time)
-	if timestamp, inRange := when.timestamp(); inRange {
-		record.SetTimestamp(timestamp)
-	} else {
+	regular := d.decodeFields(fields, pod, record, &attributes)
+	if !inRange {
 		decodeValue(time, attributes.put(attributeTime))
 	}
 	if metadata != nil {
@@ -66,47 +70,45 @@ func (d *decoder) decodeEntry(e entry, record plog.LogRecord, liftPod bool) (pod
 	}
 	// The tag goes last, so that a record cannot pose as another tag's: its own key is renamed.
 	attributes.put(attributeTag).SetStr(e.origin.tag)
+	if plain && regular && attributes.inOrder() {
+		d.shape.adopt(record.Attributes(), e.origin)
+	}
 	attributes.finish(spareAttributes)
-	return pod
 }
 
-func (d *decoder) decodeFields(b []byte, record plog.LogRecord, attributes *mapBuilder, liftPod bool) (pod []byte) {
+// decodeFields decodes a record's map, except for pod, and notes each pair in d.shape. It reports
+// whether every pair stayed where it was first put.
+func (d *decoder) decodeFields(b, pod []byte, record plog.LogRecord, attributes *mapBuilder) (regular bool) {
+	d.shape.reset()
 	bodyKeys := d.config.BodyKeys
 	body := -1 // which of bodyKeys is in the body
-	bestSeverity := 0
+	var severity severityChoice
 
 	t := readToken(b)
-	b = b[t.head:]
+	b, regular = b[t.head:], true
 	for range t.length {
-		var key string
-		key, b = decodeKey(b)
-		if i := slices.Index(bodyKeys, key); i >= 0 && (body < 0 || i <= body) {
+		key, value := decodeKey(b)
+		s := slot{key: b[:len(b)-len(value)]}
+		switch i := slices.Index(bodyKeys, key); {
+		case pod != nil && &value[0] == &pod[0]:
+			s.role, b = rolePod, value[len(pod):]
+		case i >= 0 && (body < 0 || i <= body):
 			if body >= 0 {
 				record.Body().MoveTo(attributes.put(bodyKeys[body]))
+				regular = false
 			}
-			body, b = i, decodeValue(b, record.Body())
-			continue
-		}
-		if liftPod && pod == nil && key == field.KubernetesKey && kindOf(b) == kindMap {
-			pod, b = d.resources.cutPod(b)
-			continue
-		}
-		value := attributes.put(key)
-		b = decodeValue(b, value)
-
-		if rank := severityRank(key); rank > 0 && value.Str() != "" {
-			number := severityNumber(value.Str())
-			if number != plog.SeverityNumberUnspecified {
-				rank += 2 // A word that we know beats one that we do not, under either key.
-			}
-			if rank > bestSeverity {
-				bestSeverity = rank
-				record.SetSeverityText(value.Str())
-				record.SetSeverityNumber(number)
+			s.role, body, b = roleBody, i, decodeValue(value, record.Body())
+		default:
+			attribute := attributes.put(key)
+			b = decodeValue(value, attribute)
+			if s.severityRank = severityRank(key); s.severityRank > 0 {
+				severity.consider(record, s.severityRank, attribute.Str())
 			}
 		}
+		s.value = value[:len(value)-len(b)]
+		d.shape.note(s)
 	}
-	return pod
+	return regular
 }
 
 // keep returns b in memory that strings may point to.

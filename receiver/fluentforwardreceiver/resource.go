@@ -33,18 +33,18 @@ func (r *resources) enter(o *origin) {
 	r.origin = o
 }
 
-func (r *resources) takesPods() bool { return r.origin.group.takesPods() }
-
 func (g *group) takesPods() bool {
 	return g == nil || len(g.metadata)+len(g.body) <= maxGroupSizeWithPods
 }
 
-// cutPod is cut for a kubernetes map, which is nearly always the same as the last one.
-func (r *resources) cutPod(b []byte) (pod, rest []byte) {
-	if r.lastPod != nil && bytes.HasPrefix(b, r.lastPod) {
-		return r.lastPod, b[len(r.lastPod):]
+// findPod returns the kubernetes map in a record's map, or nil.
+func findPod(fields []byte) []byte {
+	for key, value := range pairs(fields) {
+		if view(dataOf(key)) == field.KubernetesKey && kindOf(value) == kindMap {
+			return value
+		}
 	}
-	return cut(b)
+	return nil
 }
 
 // records returns where the records of a pod go. pod is nil for those that have none.

@@ -1,5 +1,9 @@
 package fluentforwardreceiver
 
+import "errors"
+
+var errBadByte = errors.New("it has the byte 0xc1, which is not msgpack")
+
 // A scanner finds where a frame ends in bytes that arrive in any pieces. It looks at each byte at
 // most once and keeps none, so a frame can pass through it on its way to disk.
 type scanner interface {

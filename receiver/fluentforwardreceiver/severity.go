@@ -18,6 +18,21 @@ func severityRank(key string) int {
 	}
 }
 
+// severityChoice is the rank of the best severity that a record has shown so far.
+type severityChoice int
+
+func (best *severityChoice) consider(record plog.LogRecord, rank int, word string) {
+	number := severityNumber(word)
+	if number != plog.SeverityNumberUnspecified {
+		rank += 2 // A word that we know beats one that we do not, under either key.
+	}
+	if word != "" && rank > int(*best) {
+		*best = severityChoice(rank)
+		record.SetSeverityText(word)
+		record.SetSeverityNumber(number)
+	}
+}
+
 // severityNumber knows the words of the common logging libraries and of syslog. Numbers are left
 // alone: 3 is an error to syslog, and 30 is a warning to Python and information to Bunyan.
 func severityNumber(word string) plog.SeverityNumber {

@@ -117,7 +117,7 @@ func (u *unpacker) translate(ctx context.Context, out *unpacked, text []byte) (b
 		}
 		size, _, _ := new(jsonScanner).scan(text)
 		var valid bool
-		if frame, valid = forward.AppendJSON(frame[:0], text[:size]); !valid {
+		if frame, _, valid = forward.AppendJSON(frame[:0], text[:size]); !valid {
 			broken++
 		}
 		if err := out.append(ctx, frame); err != nil {

@@ -12,7 +12,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 )
 
-// decodeValue stores the value that b starts with in dest, which is empty, and returns the rest.
+// decodeValue stores the value that b starts with in dest, and returns the rest.
 // b has been measured and its depth checked, so nothing here can fail. Strings are views of b.
 func decodeValue(b []byte, dest pcommon.Value) (rest []byte) {
 	t := readToken(b)
@@ -49,6 +49,7 @@ func decodeValue(b []byte, dest pcommon.Value) (rest []byte) {
 		rest = m.putAll("", b)
 		m.finish(0)
 	case kindNil, kindInvalid:
+		_ = dest.FromRaw(nil) // It fails only on values of unknown types.
 	}
 	return rest
 }
