@@ -6,11 +6,15 @@ dist:
   output_path: ./distro/fresnel-agent
 
 receivers:
+  - gomod: github.com/fresnel/fresnel v0.0.0
+    import: github.com/fresnel/fresnel/receiver/fluentforwardreceiver
   - gomod: go.opentelemetry.io/collector/receiver/otlpreceiver v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/receiver/filelogreceiver v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/receiver/hostmetricsreceiver v0.165.0
 
 processors:
+  - gomod: github.com/fresnel/fresnel v0.0.0
+    import: github.com/fresnel/fresnel/processor/checksumprocessor
   - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/k8sattributesprocessor v1.4.0

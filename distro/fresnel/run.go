@@ -4,8 +4,12 @@ import (
 	"go.opentelemetry.io/collector/otelcol"
 
 	"github.com/fresnel/fresnel/internal/cli"
+	"github.com/fresnel/fresnel/internal/cli/querycmd"
+	"github.com/fresnel/fresnel/internal/cli/sendcmd"
+	"github.com/fresnel/fresnel/internal/cli/spoolcmd"
 )
 
+// run is what the generated main calls.
 func run(set otelcol.CollectorSettings) error {
-	return cli.Run(set)
+	return cli.Run(set, sendcmd.New(), querycmd.New(), spoolcmd.New())
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/fresnel/fresnel/internal/disk"
 )
 
+// DefaultLake is where the lake lies unless told otherwise.
+const DefaultLake = "./fresnel-data/lake"
+
 // Store holds files by name. Names are relative to the lake and separated by "/".
 // It is safe for concurrent use.
 type Store interface {

@@ -1,0 +1,58 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LDFLAGS := -s -w -X github.com/fresnel/fresnel/internal/cli.version=$(VERSION)
+PLATFORM = $(shell go env GOOS)_$(shell go env GOARCH)
+
+# The distributions and the tests that drive them link every upstream component. They hold no
+# concurrent code of ours, so they are spared a second, race-instrumented build of it all.
+RACE_PACKAGES = $(shell go list ./... | grep -v -e /distro/ -e /fresnel/test/)
+
+.PHONY: help build run demo test lint generate check-generated integration bench dist
+
+help: ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 18
+
+build: ## Build bin/fresnel and bin/fresnel-agent
+	go build -ldflags '$(LDFLAGS)' -o bin/fresnel ./distro/fresnel
+	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/fresnel-agent ./distro/fresnel-agent
+
+demo: bin/fresnel ## Send sample logs through the all-in-one example, query them and exit
+	@examples/demo
+
+run: bin/fresnel ## Run the all-in-one example until interrupted
+	bin/fresnel --config examples/all-in-one.yaml
+
+test: build ## Run the unit tests with the race detector, then the end-to-end tests
+	go test -race $(RACE_PACKAGES)
+	go test -count=1 -timeout 20m ./test/...
+
+lint: ## Run golangci-lint, go vet, ruff and mypy
+	test/lint-go
+	go vet -tags integration ./...
+	test/lint-python
+
+generate: ## Regenerate the distributions and each component's metadata
+	go tool builder --config builder-config.yaml --skip-get-modules --skip-compilation
+	go tool builder --config distro/fresnel-agent/builder-config.yaml --skip-get-modules --skip-compilation
+	rm -f distro/*/main_others.go distro/*/main_windows.go
+	go generate ./...
+
+check-generated: ## Fail if `make generate` would change a file
+	test/check-generated
+
+integration: build ## Run a suite against real servers: make integration SUITE=s3
+	@test -x 'test/integration/$(SUITE)/run' || { echo "SUITE must be one of:" $$(ls test/integration) >&2; exit 2; }
+	test/integration/$(SUITE)/run
+
+bench: bin/fresnel ## Compare CPU, memory and size with the stock Collector: make bench ARGS=-help
+	go run ./test/bench $(ARGS)
+
+dist: build ## Pack both binaries for this platform into dist/
+	mkdir -p dist
+	for binary in fresnel fresnel-agent; do \
+		tar -czf dist/$${binary}_$(VERSION)_$(PLATFORM).tar.gz LICENSE README.md examples -C bin $$binary || exit; \
+	done
+
+# Go decides what is stale.
+.PHONY: bin/fresnel
+bin/fresnel:
+	go build -ldflags '$(LDFLAGS)' -o bin/fresnel ./distro/fresnel

@@ -1,0 +1,83 @@
+package parquetexporter
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+
+	"github.com/fresnel/fresnel/internal/bytesize"
+	"github.com/fresnel/fresnel/internal/lake/store"
+	"github.com/fresnel/fresnel/internal/lake/writer"
+)
+
+// Config is the exporter's settings.
+type Config struct {
+	// URL is the lake: a folder, or an s3://, gs:// or azblob:// URL.
+	URL   string      `mapstructure:"url"`
+	Spool SpoolConfig `mapstructure:"spool"`
+	// FlushInterval is the longest that a record waits before its file is written.
+	FlushInterval time.Duration `mapstructure:"flush_interval"`
+	// FlushSize writes the files sooner, once their rows take this much before compression.
+	FlushSize bytesize.Size `mapstructure:"flush_size"`
+	// BufferSize is the memory for rows that wait. Rows beyond it are read back from the spool.
+	BufferSize bytesize.Size `mapstructure:"buffer_size"`
+	// Timeout is how long a call waits for room in a full spool before it is refused.
+	Timeout time.Duration `mapstructure:"timeout"`
+	// ShutdownTimeout bounds the last flush. What is left stays in the spool.
+	ShutdownTimeout time.Duration `mapstructure:"shutdown_timeout"`
+
+	_ struct{} // so that fields can be added
+}
+
+// SpoolConfig is where acked records wait.
+type SpoolConfig struct {
+	// Directory is on a local disk, and is this exporter's alone.
+	Directory string `mapstructure:"directory"`
+	// MaxSize is the size at which the exporter pushes back.
+	MaxSize bytesize.Size `mapstructure:"max_size"`
+
+	_ struct{}
+}
+
+func defaultConfig() component.Config {
+	return &Config{
+		URL:             store.DefaultLake,
+		Spool:           SpoolConfig{Directory: writer.DefaultSpool, MaxSize: 4 * bytesize.GiB},
+		FlushInterval:   30 * time.Second,
+		FlushSize:       256 * bytesize.MiB,
+		BufferSize:      32 * bytesize.MiB,
+		Timeout:         5 * time.Second,
+		ShutdownTimeout: 20 * time.Second,
+	}
+}
+
+// Validate says what is wrong with the settings.
+func (c *Config) Validate() error {
+	var errs []error
+	if err := store.CheckURL(c.URL); err != nil {
+		errs = append(errs, fmt.Errorf("url: %w", err))
+	}
+	if c.Spool.Directory == "" || strings.Contains(c.Spool.Directory, "://") {
+		errs = append(errs, errors.New("spool::directory: want the path of a folder on a local disk"))
+	}
+	const leastSize = 64 * bytesize.KiB
+	return errors.Join(append(errs,
+		atLeast("spool::max_size", c.Spool.MaxSize, leastSize),
+		atLeast("flush_size", c.FlushSize, leastSize),
+		atLeast("buffer_size", c.BufferSize, 0),
+		// A bare number is nanoseconds, which nobody means.
+		atLeast("flush_interval", c.FlushInterval, time.Millisecond),
+		atLeast("timeout", c.Timeout, time.Millisecond),
+		atLeast("shutdown_timeout", c.ShutdownTimeout, time.Millisecond),
+	)...)
+}
+
+func atLeast[T time.Duration | bytesize.Size](key string, found, least T) error {
+	if found < least {
+		return fmt.Errorf("%s: found %v, want at least %v", key, found, least)
+	}
+	return nil
+}

@@ -1,0 +1,142 @@
+// Package querycmd is `fresnel query`.
+package querycmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fresnel/fresnel/internal/bytesize"
+	"github.com/fresnel/fresnel/internal/cli/timeflag"
+	"github.com/fresnel/fresnel/internal/lake/cache"
+	"github.com/fresnel/fresnel/internal/lake/catalog"
+	"github.com/fresnel/fresnel/internal/lake/store"
+	"github.com/fresnel/fresnel/internal/query"
+	"github.com/fresnel/fresnel/internal/tabular"
+)
+
+type options struct {
+	lake   string
+	format string
+	times  *timeflag.Flags
+	cache  cache.Cache
+}
+
+// New returns the command.
+func New() *cobra.Command {
+	o := options{cache: cache.Cache{MaxSize: 4 * bytesize.GiB}}
+	cmd := &cobra.Command{
+		Use:   "query [flags] SQL",
+		Short: "Run a SQL query over a lake",
+		Long: "Runs one SELECT statement, in DuckDB's dialect, over the tables logs, events, spans and metrics.\n" +
+			"With - for SQL, it reads the statement from standard input. Times are in UTC.",
+		Example: `  fresnel query "SELECT service, count(*) FROM logs GROUP BY ALL"` + "\n" +
+			`  fresnel query --lake s3://bucket/lake --since 1h --format json "FROM spans LIMIT 10"`,
+		SilenceUsage: true,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return fmt.Errorf(`give the SQL as one quoted argument, not %d: fresnel query "SELECT count(*) FROM logs"`, len(args))
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			sql, err := statement(args[0], cmd.InOrStdin())
+			if err != nil {
+				return err
+			}
+			// Catching SIGPIPE lets `fresnel query | head` end by a failed write, and so clean up.
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			// A second signal ends the process, even while a write to a full pipe blocks.
+			context.AfterFunc(ctx, stop)
+			return explain(o.run(ctx, sql, cmd.OutOrStdout(), cmd.ErrOrStderr()))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.lake, "lake", "./fresnel-data/lake", "the lake: a folder, or an s3://, gs:// or azblob:// `URL`")
+	flags.StringVar(&o.format, "format", "table", "table, csv or json")
+	o.times = timeflag.Add(cmd)
+	flags.StringVar(&o.cache.Folder, "cache-dir", defaultCacheFolder(), "the `folder` for copies of an object store's files")
+	flags.Var(&o.cache.MaxSize, "cache-size", "the most that those copies may take")
+	return cmd
+}
+
+func statement(arg string, stdin io.Reader) (string, error) {
+	if arg != "-" {
+		return arg, nil
+	}
+	text, err := io.ReadAll(stdin)
+	if err != nil {
+		return "", fmt.Errorf("cannot read the SQL from standard input: %w", err)
+	}
+	return strings.TrimPrefix(string(text), "\ufeff"), nil
+}
+
+func (o options) run(ctx context.Context, sql string, stdout, stderr io.Writer) error {
+	out, err := tabular.NewWriter(o.format, stdout)
+	if err != nil {
+		return fmt.Errorf("--format %w", err)
+	}
+	within, err := o.times.Range(time.Now())
+	if err != nil {
+		return err
+	}
+	lake, err := store.Open(ctx, o.lake)
+	if err != nil {
+		return err
+	}
+	defer lake.Close()
+	if err := checkLake(ctx, lake, stderr); err != nil {
+		return err
+	}
+	return query.Lake{Store: lake, Cache: o.cache}.Run(ctx, sql, within, out)
+}
+
+// checkLake keeps a mistyped --lake from passing for a lake with no records.
+func checkLake(ctx context.Context, lake store.Store, stderr io.Writer) error {
+	if folder, ok := lake.LocalPath(""); ok {
+		if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("there is no lake at %s: give --lake the parquet exporter's url", folder)
+		}
+	}
+	found, err := catalog.HasTables(ctx, lake)
+	if err == nil && !found {
+		_, err = fmt.Fprintf(stderr, "Note: %s holds no tables yet. If it should, check --lake.\n", lake)
+	}
+	return err
+}
+
+func explain(err error) error {
+	switch {
+	case err == nil, errors.Is(err, syscall.EPIPE):
+		return nil
+	case errors.Is(err, context.Canceled):
+		return errors.New("the query was interrupted")
+	case errors.Is(err, cache.ErrFull):
+		return fmt.Errorf("%w. Narrow the query with --since and --until, or raise --cache-size", err)
+	}
+	// An error can quote a stored value, as when a cast fails.
+	lines := strings.Split(err.Error(), "\n")
+	for i, line := range lines {
+		lines[i] = tabular.Escape(line)
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}
+
+func defaultCacheFolder() string {
+	if folder, err := os.UserCacheDir(); err == nil {
+		return filepath.Join(folder, "fresnel", "lake")
+	}
+	return filepath.Join("fresnel-data", "cache")
+}

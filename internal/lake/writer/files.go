@@ -1,0 +1,128 @@
+package writer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fresnel/fresnel/internal/lake/chunk"
+)
+
+const (
+	// filesAtOnce hides an object store's latency. Each file holds a row group and upload buffers.
+	filesAtOnce = 4
+	// fileTimeout ends an upload that hangs, so that it can be tried again.
+	fileTimeout = 10 * time.Minute
+)
+
+// storeFiles stores the plan's files, and takes each out of the plan once it is in the lake.
+func (j *job) storeFiles(ctx context.Context) error {
+	var mu sync.Mutex // guards the plan
+	fresh := j.plan.fresh
+	j.plan.fresh = false
+	files := maps.Clone(j.plan.files)
+	group, failed := errgroup.WithContext(ctx)
+	group.SetLimit(filesAtOnce)
+	for _, folder := range slices.Sorted(maps.Keys(files)) {
+		group.Go(func() error {
+			// A failure starts no more files, but those under way may finish.
+			if err := failed.Err(); err != nil {
+				return err
+			}
+			name := folder + "/" + j.segment.ID + ".parquet"
+			err := j.storeFile(ctx, name, files[folder], fresh)
+			mu.Lock()
+			defer mu.Unlock()
+			if errors.Is(err, chunk.ErrMalformed) { // it would hold up every later segment for ever
+				j.plan.damage = append(j.plan.damage, j.wholeSegment(fmt.Sprintf("the rows for %s: %v", folder, err)))
+			} else if err != nil {
+				return fmt.Errorf("storing %s: %w", name, err)
+			}
+			delete(j.plan.files, folder)
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func (j *job) storeFile(ctx context.Context, name string, f *file, fresh bool) error {
+	ctx, cancel := context.WithTimeout(ctx, fileTimeout)
+	defer cancel()
+	if !fresh {
+		// Credentials that may only write cannot ask. Writing again is safe: same name, same rows.
+		if has, err := j.lake.Has(ctx, name); has || err != nil && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+	}
+	var out counter
+	err := j.lake.Put(ctx, name, func(w io.Writer) error {
+		out.to = w
+		return j.encode(ctx, &out, f)
+	})
+	if err == nil {
+		j.observer.Stored(f.table.Name, f.rows, out.bytes)
+	}
+	return err
+}
+
+func (j *job) encode(ctx context.Context, out io.Writer, f *file) error {
+	parquet := f.table.NewWriter(out, &f.schema)
+	var c chunk.Chunk
+	write := func(data []byte) error {
+		if err := errors.Join(ctx.Err(), c.Parse(data)); err != nil {
+			return err
+		}
+		return parquet.Write(&c)
+	}
+	for _, data := range f.held {
+		if err := write(data); err != nil {
+			return err
+		}
+	}
+	if len(f.spooled) > 0 {
+		if err := j.readBack(f, write); err != nil {
+			return err
+		}
+	}
+	return parquet.Close()
+}
+
+func (j *job) readBack(f *file, visit func([]byte) error) error {
+	reader, err := j.segment.Open()
+	if errors.Is(err, fs.ErrNotExist) {
+		return j.wholeSegment("the file was deleted")
+	}
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	for _, place := range f.spooled {
+		data, err := reader.Read(place)
+		if err == nil {
+			err = visit(data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type counter struct {
+	to    io.Writer
+	bytes int64
+}
+
+func (c *counter) Write(p []byte) (int, error) {
+	n, err := c.to.Write(p)
+	c.bytes += int64(n)
+	return n, err
+}

@@ -1,0 +1,89 @@
+// Package query runs SQL over a lake. It is the only package that links DuckDB.
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/fresnel/fresnel/internal/lake/cache"
+	"github.com/fresnel/fresnel/internal/lake/catalog"
+	"github.com/fresnel/fresnel/internal/lake/store"
+	"github.com/fresnel/fresnel/internal/tabular"
+)
+
+// Lake is a lake that can be queried. Queries may run concurrently: each has its own database.
+type Lake struct {
+	Store store.Store
+	Cache cache.Cache // unused if the lake is a folder
+}
+
+// Run runs one SELECT statement over the rows within a range, and streams the result to out.
+// The statement can read the lake's tables and nothing else, and can change nothing.
+func (l Lake) Run(ctx context.Context, sql string, within catalog.Range, out tabular.Writer) error {
+	err := l.run(ctx, sql, within, out)
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+func (l Lake) run(ctx context.Context, sql string, within catalog.Range, out tabular.Writer) error {
+	scratch, err := os.MkdirTemp("", "fresnel-query-")
+	if err != nil {
+		return fmt.Errorf("cannot make the query's temporary folder: %w", err)
+	}
+	defer os.RemoveAll(scratch)
+	db, err := openDatabase(ctx, scratch)
+	if err != nil {
+		return err
+	}
+	defer db.close()
+
+	named, err := tablesNamed(db, sql)
+	if err != nil {
+		return err
+	}
+	files, release, err := l.localFiles(ctx, named, within)
+	if err != nil {
+		return err
+	}
+	defer release()
+	views, err := newViews(files, within, scratch)
+	if err != nil {
+		return err
+	}
+	err = answer(db, views, sql, out)
+	var failure *databaseError
+	if errors.As(err, &failure) {
+		return views.explain(db, failure)
+	}
+	return err
+}
+
+func answer(db *database, views views, sql string, out tabular.Writer) error {
+	if err := db.confine(views.paths()); err != nil {
+		return err
+	}
+	if err := views.create(db); err != nil {
+		return err
+	}
+	columns, asText, err := selectAsText(db, sql)
+	if err != nil {
+		return err
+	}
+	if err := out.Begin(columns); err != nil {
+		return err
+	}
+	if err := db.stream(asText, out.Row); err != nil {
+		var failure *databaseError
+		if errors.As(err, &failure) {
+			// The line that DuckDB would show is of asText, which the user did not write.
+			failure.message, _, _ = strings.Cut(failure.message, "\n\nLINE ")
+		}
+		return err
+	}
+	return out.End()
+}

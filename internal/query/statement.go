@@ -1,0 +1,57 @@
+package query
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	duckdb "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/fresnel/fresnel/internal/tabular"
+)
+
+// tableFunctions may appear in FROM. They only turn their arguments into rows. Among the others
+// are some that write files or run SQL from a string, though the statement is a SELECT.
+var tableFunctions = []string{"generate_series", "json_each", "json_tree", "range", "unnest"}
+
+// inspection gives rows of a kind and a value, from the parse tree of the SQL in %s. Parsing
+// binds nothing, so it opens no file.
+const inspection = `
+	WITH parsed AS (SELECT json_serialize_sql(%s) AS tree),
+	sources AS (SELECT node.value AS source FROM parsed, json_tree(tree) AS node WHERE node.type = 'OBJECT')
+	SELECT 'error', tree ->> 'error_type' FROM parsed WHERE (tree ->> 'error') = 'true'
+	UNION ALL SELECT 'statement', unnest(json_extract_string(tree, '$.statements[*].node.type')) FROM parsed
+	UNION ALL SELECT 'table', lower(source ->> 'table_name') FROM sources WHERE (source ->> 'type') IN ('BASE_TABLE', 'SHOW_REF')
+	UNION ALL SELECT 'function', lower(source ->> '$.function.function_name') FROM sources WHERE (source ->> 'type') = 'TABLE_FUNCTION'`
+
+// tablesNamed checks that sql is one harmless SELECT, and returns the names that it selects from.
+func tablesNamed(db *database, sql string) ([]string, error) {
+	if !utf8.ValidString(sql) || strings.ContainsRune(sql, 0) {
+		return nil, errors.New("the SQL is not UTF-8 text")
+	}
+	found := map[string][]string{}
+	err := db.stream(fmt.Sprintf(inspection, literal(sql)), func(row []tabular.Cell) error {
+		found[row[0].Text] = append(found[row[0].Text], row[1].Text)
+		return nil
+	})
+	switch statements := len(found["statement"]); {
+	case err != nil:
+		return nil, err
+	case slices.Contains(found["error"], "parser"):
+		// The parser fails again, and this time shows the place.
+		return nil, db.prepare(sql, func(duckdb.PreparedStatement) error { return errors.New("the SQL cannot be parsed") })
+	case len(found["error"]) > 0:
+		return nil, errors.New("only one SELECT statement is allowed: queries cannot change the lake or the settings (a PIVOT needs its IN list)")
+	case statements != 1:
+		return nil, fmt.Errorf("only one SELECT statement is allowed, and the SQL holds %d", statements)
+	}
+	for _, name := range found["function"] {
+		if !slices.Contains(tableFunctions, name) {
+			return nil, fmt.Errorf("the table function %s is not allowed: queries read only the lake's tables, and %s",
+				name, strings.Join(tableFunctions, ", "))
+		}
+	}
+	return found["table"], nil
+}

@@ -1,0 +1,110 @@
+package checksumprocessor
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"go.opentelemetry.io/collector/config/configopaque"
+
+	"github.com/fresnel/fresnel/internal/seal"
+)
+
+const (
+	modeSeal   = "seal"
+	modeVerify = "verify"
+	modeReseal = "reseal"
+
+	requireHMAC = "hmac"
+	// shortestKey keeps out passwords: anyone who can read the lake can test guesses against it.
+	shortestKey = 16
+)
+
+// Config is the processor's settings.
+type Config struct {
+	// Mode is seal, verify or reseal.
+	Mode string `mapstructure:"mode"`
+	// Algorithm is xxh3 or hmac-sha256. Verify follows each record's checksum instead.
+	Algorithm string `mapstructure:"algorithm"`
+	// Cover is body or record. Verify follows each record's checksum instead.
+	Cover string `mapstructure:"cover"`
+	// Keys are the HMAC secrets by id.
+	Keys map[string]configopaque.String `mapstructure:"keys"`
+	// KeyID picks the key to seal with. It may be left out if there is only one.
+	KeyID string `mapstructure:"key_id"`
+	// Require, set to hmac, makes verify fail every record that has no HMAC.
+	Require string `mapstructure:"require"`
+
+	_ struct{} // so that fields can be added
+}
+
+// Validate says what is wrong with the settings.
+func (c *Config) Validate() error {
+	for id, key := range c.Keys {
+		if !seal.ValidKeyID(id) {
+			// The id is not quoted: someone who has swapped the two has put the secret there.
+			return fmt.Errorf("keys: each id must be %s", seal.KeyIDRule)
+		}
+		if len(key) < shortestKey {
+			return fmt.Errorf("keys::%s: found %d bytes, want at least %d", id, len(key), shortestKey)
+		}
+	}
+	switch c.Mode {
+	case modeSeal, modeReseal:
+		return c.validateSealing()
+	case modeVerify:
+		return c.validateVerifying()
+	default:
+		return fmt.Errorf("mode: found %q, want %s, %s or %s", c.Mode, modeSeal, modeVerify, modeReseal)
+	}
+}
+
+func (c *Config) validateSealing() error {
+	method := c.method()
+	_, hasKey := c.Keys[method.KeyID]
+	switch {
+	case c.Require != "":
+		return fmt.Errorf("require: only mode %s takes it", modeVerify)
+	case method.Algorithm == seal.XXH3 && len(c.Keys) > 0:
+		return fmt.Errorf("keys: %s takes no key: set algorithm to %s", seal.XXH3, seal.HMAC)
+	case method.Algorithm == seal.HMAC && len(c.Keys) == 0:
+		return fmt.Errorf("keys: %s needs at least one", seal.HMAC)
+	case method.Algorithm == seal.HMAC && !hasKey:
+		return fmt.Errorf("key_id: found %q, want one of %q", c.KeyID, slices.Sorted(maps.Keys(c.Keys)))
+	default:
+		return method.Validate()
+	}
+}
+
+func (c *Config) validateVerifying() error {
+	switch {
+	case c.Require != "" && c.Require != requireHMAC:
+		return fmt.Errorf("require: found %q, want %s or nothing", c.Require, requireHMAC)
+	case c.Require == requireHMAC && len(c.Keys) == 0:
+		return errors.New("keys: require: hmac needs at least one")
+	default:
+		// Verify ignores both, but a misspelling should not pass for a setting.
+		method := c.method()
+		if method.KeyID = ""; method.Algorithm == seal.HMAC {
+			method.KeyID = "unused"
+		}
+		return method.Validate()
+	}
+}
+
+func (c *Config) method() seal.Method {
+	m := seal.Method{Algorithm: seal.Algorithm(c.Algorithm), Cover: seal.Cover(c.Cover), KeyID: c.KeyID}
+	if m.Algorithm == seal.HMAC && m.KeyID == "" && len(c.Keys) == 1 {
+		m.KeyID = slices.Collect(maps.Keys(c.Keys))[0]
+	}
+	return m
+}
+
+func (c *Config) keys() seal.Keys {
+	keys := seal.Keys{}
+	for id, key := range c.Keys {
+		keys[id] = []byte(key)
+	}
+	return keys
+}

@@ -1,0 +1,26 @@
+display_name: Checksum Processor
+type: checksum
+
+status:
+  disable_codecov_badge: true
+  class: processor
+  stability:
+    beta: [logs]
+
+attributes:
+  outcome:
+    description: What was done to the record, or found in it.
+    type: string
+    enum: [already_sealed, altered, intact, malformed, not_hmac, resealed, sealed, unknown_key, unsealed]
+
+telemetry:
+  metrics:
+    checksum_records:
+      enabled: true
+      stability: development
+      description: Records that went through the processor.
+      unit: "{record}"
+      attributes: [outcome]
+      sum:
+        value_type: int
+        monotonic: true

@@ -1,0 +1,108 @@
+// Bench measures what Fresnel costs beside the stock Collector, and checks the project's targets.
+// It exits with status 1 if one is missed, and 2 if it could not measure.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fresnel/fresnel/test/harness"
+)
+
+// bench is what every scenario is given.
+type bench struct {
+	fresnel       string
+	stock         func() (string, error)
+	workload      workload
+	records       int
+	rounds        int
+	memoryRecords int
+}
+
+// figure is one result, and the most that it may be.
+type figure struct {
+	name          string
+	value, target float64
+	detail        string
+}
+
+func main() {
+	missed, err := run()
+	switch {
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(2)
+	case missed:
+		os.Exit(1)
+	}
+}
+
+func run() (missed bool, err error) {
+	b, chosen, err := fromFlags()
+	if err != nil {
+		return false, err
+	}
+	fmt.Printf("%s/%s, %d cores; CPU is the best of %d rounds of %d records\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.rounds, b.records)
+	for _, s := range chosen {
+		figures, err := s.measure(b)
+		if err != nil {
+			return false, fmt.Errorf("%s: %w", s.name, err)
+		}
+		for _, f := range figures {
+			verdict := "ok"
+			if !(f.value <= f.target) { // NaN misses too
+				verdict, missed = "MISSED", true
+			}
+			fmt.Printf("%-8s %-22s %8.2f  at most %-5g %-6s  %s\n", s.name, f.name, f.value, f.target, verdict, f.detail)
+		}
+	}
+	return missed, nil
+}
+
+func fromFlags() (b bench, chosen []scenario, err error) {
+	var names []string
+	for _, s := range scenarios {
+		names = append(names, s.name)
+	}
+	flag.Usage = func() {
+		fmt.Fprintf(os.Stderr, "Usage: go run ./test/bench [flags] [%s]...\n", strings.Join(names, "|"))
+		flag.PrintDefaults()
+	}
+	flag.IntVar(&b.records, "records", 500_000, "records in each round of a CPU comparison")
+	flag.IntVar(&b.rounds, "rounds", 5, "rounds of a CPU comparison")
+	flag.IntVar(&b.memoryRecords, "memory-records", 10_000_000, "records in the long memory run; the short one has a tenth")
+	seed := flag.Uint64("seed", 1, "the workload's seed")
+	logs := flag.String("logs", "", "take lines from the *.log files in this `folder`, instead of generating them")
+	stock := flag.String("stock", "", "a stock Collector's `binary`, instead of building one in .tools/")
+	flag.Parse()
+
+	if b.records < 1 || b.rounds < 1 || b.memoryRecords < 10 {
+		return b, nil, errors.New("-records and -rounds must be at least 1, and -memory-records at least 10")
+	}
+	for _, name := range flag.Args() {
+		i := slices.Index(names, name)
+		if i < 0 {
+			return b, nil, fmt.Errorf("%q is not a scenario: give any of %s, after the flags", name, strings.Join(names, ", "))
+		}
+		chosen = append(chosen, scenarios[i])
+	}
+	if chosen == nil {
+		chosen = scenarios
+	}
+	b.stock = sync.OnceValues(buildStock)
+	if *stock != "" {
+		b.stock = func() (string, error) { return filepath.Abs(*stock) }
+	}
+	if b.fresnel, err = harness.Binary(harness.Fresnel); err != nil {
+		return b, nil, err
+	}
+	b.workload, err = newWorkload(*seed, *logs)
+	return b, chosen, err
+}

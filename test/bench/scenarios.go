@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"time"
+)
+
+// A scenario measures some figures. To add one, add it to this list.
+type scenario struct {
+	name    string
+	measure func(bench) ([]figure, error)
+}
+
+var scenarios = []scenario{
+	{"receive", func(b bench) ([]figure, error) {
+		ratio, _, err := b.compareCPU(receivePipeline, 0.5)
+		return []figure{ratio}, err
+	}},
+	{"lake", func(b bench) ([]figure, error) {
+		ratio, last, err := b.compareCPU(lakePipeline, 1.25)
+		return []figure{ratio, {name: "bytes a record", value: float64(last.lakeBytes) / float64(b.records), target: 50}}, err
+	}},
+	{"memory", func(b bench) (figures []figure, err error) {
+		for _, records := range []int{b.memoryRecords / 10, b.memoryRecords} {
+			used, err := trial{binary: b.fresnel, pipeline: lakePipeline, records: records, watchMemory: true}.run(b.workload)
+			if err != nil {
+				return nil, err
+			}
+			figures = append(figures, figure{"peak RssAnon, MiB", float64(used.peakKiB) / 1024, 300, fmt.Sprintf("%d records, default settings", records)})
+		}
+		return figures, nil
+	}},
+}
+
+// A pipeline is a config whose Forward receiver listens at ${env:ENDPOINT}.
+type pipeline struct {
+	config string
+	// filled are SQL expressions of which ./lake must hold one for each record, as count() sees them.
+	filled []string
+}
+
+var receivePipeline = pipeline{config: `
+receivers:
+  fluent_forward: {endpoint: "${env:ENDPOINT}"}
+exporters:
+  nop:
+service:
+  pipelines:
+    logs: {receivers: [fluent_forward], exporters: [nop]}
+`}
+
+var lakePipeline = pipeline{filled: []string{"*", "DISTINCT id", "checksum", "body", "DISTINCT attributes ->> 'n'"}, config: `
+receivers:
+  fluent_forward: {endpoint: "${env:ENDPOINT}", kubernetes_metadata: true}
+processors:
+  checksum: {mode: seal}
+exporters:
+  parquet: {url: ./lake, spool: {directory: ./spool}}
+service:
+  pipelines:
+    logs: {receivers: [fluent_forward], processors: [checksum], exporters: [parquet]}
+`}
+
+// sameCollection gives both sides one garbage-collector setting, so that tuning it moves no ratio.
+var sameCollection = []string{"GOGC=off", "GOMEMLIMIT=250MiB"}
+
+// compareCPU sets a pipeline's CPU time against what the stock Collector spends to receive the
+// same records and discard them. Rounds alternate, and each side's best counts: noise only adds.
+func (b bench) compareCPU(p pipeline, target float64) (ratio figure, last usage, err error) {
+	stock, err := b.stock()
+	if err != nil {
+		return ratio, last, err
+	}
+	ours, theirs := time.Duration(math.MaxInt64), time.Duration(math.MaxInt64)
+	for range b.rounds {
+		baseline, err := trial{binary: stock, pipeline: receivePipeline, records: b.records, env: sameCollection}.run(b.workload)
+		if err != nil {
+			return ratio, last, err
+		}
+		if last, err = (trial{binary: b.fresnel, pipeline: p, records: b.records, env: sameCollection}).run(b.workload); err != nil {
+			return ratio, last, err
+		}
+		ours, theirs = min(ours, last.cpu), min(theirs, baseline.cpu)
+	}
+	detail := fmt.Sprintf("%.2f s against %.2f s", ours.Seconds(), theirs.Seconds())
+	return figure{"CPU, ratio to stock", ours.Seconds() / theirs.Seconds(), target, detail}, last, nil
+}

@@ -1,0 +1,46 @@
+package harness
+
+import (
+	"os"
+	"regexp"
+
+	"github.com/stretchr/testify/require"
+)
+
+// AllInOne is examples/all-in-one.yaml, moved to free ports.
+type AllInOne struct {
+	Forward, GRPC, HTTP string // host:port
+
+	site    *Site
+	configs []string
+}
+
+// AllInOne copies the example into the site. Each override is YAML that is merged over it.
+func (s *Site) AllInOne(overrides ...string) AllInOne {
+	s.t.Helper()
+	shipped, err := os.ReadFile(InRepository(s.t, "examples/all-in-one.yaml"))
+	require.NoError(s.t, err)
+	moved := map[string]string{}
+	config := regexp.MustCompile(`localhost:\d+`).ReplaceAllStringFunc(string(shipped), func(endpoint string) string {
+		if moved[endpoint] == "" {
+			moved[endpoint] = s.Endpoint()
+		}
+		return moved[endpoint]
+	})
+	a := AllInOne{Forward: moved["localhost:24224"], GRPC: moved["localhost:4317"], HTTP: moved["localhost:4318"], site: s}
+	require.NotContains(s.t, []string{a.Forward, a.GRPC, a.HTTP}, "", "the example must name each protocol's usual port")
+	a.configs = []string{s.Write("all-in-one.yaml", config)}
+	for _, override := range overrides {
+		a.configs = append(a.configs, "yaml:"+override)
+	}
+	return a
+}
+
+// Launch starts a collector without waiting for it.
+func (a AllInOne) Launch() *Process { return a.site.Launch(Fresnel, a.configs...) }
+
+// Start starts a collector and waits until it is ready.
+func (a AllInOne) Start() *Process {
+	a.site.t.Helper()
+	return a.site.Start(Fresnel, a.configs...)
+}

@@ -1,0 +1,74 @@
+package harness
+
+import (
+	"encoding/binary"
+	"fmt"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/tinylib/msgp/msgp"
+)
+
+// Frame is a PackedForward message that asks for an ack.
+type Frame struct {
+	bytes []byte
+	chunk string
+}
+
+// NewFrame packs count entries, each begun by AppendEntry. The id tells its ack from others'.
+func NewFrame(tag string, id int, entries []byte, count int) Frame {
+	chunk := "chunk-" + strconv.Itoa(id)
+	b := msgp.AppendArrayHeader(make([]byte, 0, len(entries)+len(tag)+64), 3)
+	b = msgp.AppendBytes(msgp.AppendString(b, tag), entries)
+	b = msgp.AppendMapHeader(b, 2)
+	b = msgp.AppendInt(msgp.AppendString(b, "size"), count)
+	b = msgp.AppendString(msgp.AppendString(b, "chunk"), chunk)
+	return Frame{bytes: b, chunk: chunk}
+}
+
+// AppendEntry begins an entry. The caller appends the keys and values of its fields.
+func AppendEntry(b []byte, at time.Time, fields uint32) []byte {
+	const fixext8, eventTime = 0xd7, 0
+	b = append(msgp.AppendArrayHeader(b, 2), fixext8, eventTime)
+	b = binary.BigEndian.AppendUint32(b, uint32(at.Unix()))
+	b = binary.BigEndian.AppendUint32(b, uint32(at.Nanosecond()))
+	return msgp.AppendMapHeader(b, fields)
+}
+
+// Sender is one Forward connection. Unlike a real client it never resends, so that a record
+// that is stored twice was doubled by the collector.
+type Sender struct {
+	conn    net.Conn
+	replies *msgp.Reader
+}
+
+// Dial connects to a Forward receiver.
+func Dial(endpoint string) (*Sender, error) {
+	conn, err := net.DialTimeout("tcp", endpoint, Patience)
+	if err != nil {
+		return nil, err
+	}
+	return &Sender{conn: conn, replies: msgp.NewReader(conn)}, nil
+}
+
+// Send returns nil once the frame is acked.
+func (s *Sender) Send(f Frame) error {
+	if err := s.conn.SetDeadline(time.Now().Add(Patience)); err != nil {
+		return err
+	}
+	if _, err := s.conn.Write(f.bytes); err != nil {
+		return err
+	}
+	reply := map[string]any{}
+	if err := s.replies.ReadMapStrIntf(reply); err != nil {
+		return fmt.Errorf("no ack for %s: %w", f.chunk, err)
+	}
+	if reply["ack"] != f.chunk {
+		return fmt.Errorf("the reply to %s is %v", f.chunk, reply)
+	}
+	return nil
+}
+
+// Close ends the connection, and any Send in progress.
+func (s *Sender) Close() error { return s.conn.Close() }
