@@ -3,23 +3,33 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/otelcol"
 )
 
-// ErrFound is returned by a check that ran well and found something. It gives exit status 1.
+// ErrFound is returned by a check that ran well, found something and has said what. It gives exit
+// status 1.
 var ErrFound = errors.New("the check found problems")
 
-// Run runs the command line. The generated main exits with status 1 for any error that it is
-// given, so every other failure exits here, with status 2.
+// version is set by the Makefile.
+var version = "dev"
+
+// Run runs the command line. It exits by itself on failure, because the generated main would
+// print the error again and give every one status 1.
 func Run(set otelcol.CollectorSettings, subcommands ...*cobra.Command) error {
+	set.BuildInfo.Version = version
 	root := otelcol.NewCommand(set)
+	root.SilenceErrors = true
 	root.AddCommand(subcommands...)
-	err := root.Execute()
-	if err != nil && !errors.Is(err, ErrFound) {
+	switch err := root.Execute(); {
+	case errors.Is(err, ErrFound):
+		os.Exit(1)
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "Error:", err)
 		os.Exit(2)
 	}
-	return err
+	return nil
 }

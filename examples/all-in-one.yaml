@@ -1,0 +1,37 @@
+# One machine: Fluent Forward and OTLP in, a Parquet lake in ./fresnel-data out.
+# A sender gets its ack once its records are synced to the spool.
+receivers:
+  fluent_forward:
+    endpoint: localhost:24224
+    kubernetes_metadata: true
+  otlp:
+    protocols:
+      grpc:
+        endpoint: localhost:4317
+        max_recv_msg_size_mib: 20 # as over HTTP, so that a 16 MiB record fits every way in
+      http:
+        endpoint: localhost:4318
+
+processors:
+  checksum:
+    mode: seal
+
+exporters:
+  parquet:
+    url: ./fresnel-data/lake
+    spool:
+      directory: ./fresnel-data/spool
+    flush_interval: 30s
+
+service:
+  pipelines:
+    logs:
+      receivers: [fluent_forward, otlp]
+      processors: [checksum]
+      exporters: [parquet]
+    traces:
+      receivers: [otlp]
+      exporters: [parquet]
+    metrics:
+      receivers: [otlp]
+      exporters: [parquet]

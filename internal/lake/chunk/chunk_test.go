@@ -1,0 +1,137 @@
+package chunk
+
+import (
+	"bytes"
+	"encoding/hex"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var fixed = []Column{
+	{Name: "n", Kind: Int, Layout: Ordered, Required: true},
+	{Name: "service", Kind: Text},
+	{Name: "body", Kind: Text, Layout: Varied},
+	{Name: "pairs", Kind: Struct, List: true, Fields: []Column{{Name: "key", Kind: Text}, {Name: "weight", Kind: Double}}},
+}
+
+var (
+	status = Column{Name: "attr_status", Kind: Int, Source: `"status"`}
+	tags   = Column{Name: "attr_tags", Kind: Text, List: true, Source: `"tags"`}
+)
+
+func write(out io.Writer, chunks ...[]byte) error {
+	schema, parsed := NewSchema(fixed), make([]Chunk, len(chunks))
+	for i, data := range chunks {
+		if err := parsed[i].Parse(data); err != nil {
+			return err
+		}
+		if err := schema.Include(&parsed[i]); err != nil {
+			return err
+		}
+	}
+	w := NewWriter(out, &schema, nil)
+	for i := range parsed {
+		if err := w.Write(&parsed[i]); err != nil {
+			return err
+		}
+	}
+	return w.Close()
+}
+
+func toFile(t *testing.T, chunks ...[]byte) *bytes.Reader {
+	var out bytes.Buffer
+	require.NoError(t, write(&out, chunks...))
+	return bytes.NewReader(out.Bytes())
+}
+
+func sample() []byte {
+	b := NewBuilder(fixed)
+	b.Text(1, "cart")
+	b.EndRow()
+	b.Int(0, -1)
+	b.Repeat(1)
+	b.Bytes(3, List{}.Text("k").Null())
+	b.Int(b.Add(&status), 200)
+	b.EndRow()
+	return b.Finish("t")
+}
+
+// Released spools must stay readable, so these bytes never change.
+func TestVersion1Layout(t *testing.T) {
+	assert.Equal(t, "GOLDEN", hex.EncodeToString(sample()))
+}
+
+func TestColumnsAddedAtRunTimeShareOneFile(t *testing.T) {
+	b := NewBuilder(fixed)
+	b.Int(0, 1)
+	b.EndRow()
+	before := b.Finish("t")
+	b.Int(0, 2)
+	b.EndRow()
+	b.Int(0, 3)
+	b.Int(b.Add(&status), 503)
+	b.EndRow()
+	between := b.Finish("t")
+	b.Int(0, 4)
+	b.Bytes(b.Add(&tags), List{}.Text("a").Text("b"))
+	b.EndRow()
+
+	type row struct {
+		N      int64    `parquet:"n"`
+		Status *int64   `parquet:"attr_status"`
+		Tags   []string `parquet:"attr_tags,list,optional"`
+	}
+	file := toFile(t, before, between, b.Finish("t"))
+	rows, err := parquet.Read[row](file, file.Size())
+	require.NoError(t, err)
+	assert.Equal(t, []row{{N: 1}, {N: 2}, {N: 3, Status: new(int64(503))}, {N: 4, Tags: []string{"a", "b"}}}, rows)
+}
+
+func TestOneNameHasOneType(t *testing.T) {
+	b := NewBuilder(fixed)
+	b.Text(b.Add(&Column{Name: status.Name, Kind: Text, Source: status.Source}), "ok")
+	b.EndRow()
+	require.ErrorContains(t, write(io.Discard, sample(), b.Finish("t")), `"attr_status" has two definitions`)
+}
+
+// A reader that trusted an index of empty bounds would skip every page.
+func TestOnlyColumnsWithBoundsHaveAnIndex(t *testing.T) {
+	for service, indexed := range map[string]bool{"cart": true, strings.Repeat("x", longestBounded+1): false} {
+		b := NewBuilder(fixed)
+		b.Text(1, service)
+		b.Text(2, "hello")
+		b.EndRow()
+		data := toFile(t, b.Finish("t"))
+		file, err := parquet.OpenFile(data, data.Size())
+		require.NoError(t, err)
+		columns := file.Metadata().RowGroups[0].Columns
+		assert.NotZero(t, columns[0].ColumnIndexOffset)
+		assert.Equal(t, indexed, columns[1].ColumnIndexOffset != 0)
+		assert.Equal(t, indexed, len(columns[1].MetaData.Statistics.MaxValue) != 0)
+		assert.Zero(t, columns[2].ColumnIndexOffset)
+	}
+}
+
+// A chunk is refused as malformed, or else gives exactly its rows.
+func FuzzWrite(f *testing.F) {
+	f.Add(sample())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var out bytes.Buffer
+		if err := write(&out, data); err != nil {
+			require.ErrorIs(t, err, ErrMalformed)
+			return
+		}
+		var c Chunk
+		require.NoError(t, c.Parse(data))
+		file, err := parquet.OpenFile(bytes.NewReader(out.Bytes()), int64(out.Len()))
+		require.NoError(t, err)
+		rows := 0
+		require.NoError(t, Read(file, fixed, func(*Row) error { rows++; return nil }))
+		require.Equal(t, c.Rows, rows)
+	})
+}

@@ -1,0 +1,158 @@
+package format
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"pgregory.net/rapid"
+
+	"github.com/fresnel/fresnel/internal/lake/chunk"
+	"github.com/fresnel/fresnel/internal/otlptest"
+)
+
+// files gives one Parquet file for each folder that the chunks name.
+func files(t require.TestingT, chunks [][]byte) map[string]*bytes.Reader {
+	byFolder := map[string][]*chunk.Chunk{}
+	for _, data := range chunks {
+		c := new(chunk.Chunk)
+		require.NoError(t, c.Parse(data))
+		byFolder[c.Label] = append(byFolder[c.Label], c)
+	}
+	written := map[string]*bytes.Reader{}
+	for folder, chunks := range byFolder {
+		table, err := TableOf(folder)
+		require.NoError(t, err)
+		schema := table.Schema()
+		for _, c := range chunks {
+			require.NoError(t, schema.Include(c))
+		}
+		var file bytes.Buffer
+		w := table.NewWriter(&file, &schema)
+		for _, c := range chunks {
+			require.NoError(t, w.Write(c))
+		}
+		require.NoError(t, w.Close())
+		written[folder] = bytes.NewReader(file.Bytes())
+	}
+	return written
+}
+
+func readLogs(t require.TestingT, written map[string]*bytes.Reader) (records []string) {
+	for _, file := range written {
+		logs, err := ReadLogs(file, file.Size())
+		require.NoError(t, err)
+		records = append(records, otlptest.LogRecords(logs)...)
+	}
+	return records
+}
+
+func TestLogsComeBackEqual(t *testing.T) {
+	var encoder Encoder // shared, as in a writer
+	otlptest.Check(t, func(t *rapid.T) {
+		first, second := otlptest.Logs(t), otlptest.Logs(t)
+		written := files(t, append(encoder.Logs(first, otlptest.Now), encoder.Logs(second, otlptest.Now)...))
+		require.ElementsMatch(t, append(otlptest.LogRecords(first), otlptest.LogRecords(second)...), readLogs(t, written))
+	})
+}
+
+func TestSpansComeBackEqual(t *testing.T) {
+	var encoder Encoder
+	otlptest.Check(t, func(t *rapid.T) {
+		traces := otlptest.Traces(t)
+		var read []string
+		for _, file := range files(t, encoder.Traces(traces, otlptest.Now)) {
+			back, err := ReadTraces(file, file.Size())
+			require.NoError(t, err)
+			read = append(read, otlptest.Spans(back)...)
+		}
+		require.ElementsMatch(t, otlptest.Spans(traces), read)
+	})
+}
+
+func TestMetricsComeBackEqual(t *testing.T) {
+	var encoder Encoder
+	otlptest.Check(t, func(t *rapid.T) {
+		metrics := otlptest.Metrics(t)
+		var read []string
+		for _, file := range files(t, encoder.Metrics(metrics, otlptest.Now)) {
+			back, err := ReadMetrics(file, file.Size())
+			require.NoError(t, err)
+			read = append(read, otlptest.Points(back)...)
+		}
+		require.ElementsMatch(t, otlptest.Points(metrics), read)
+	})
+}
+
+func newLogs() (plog.Logs, plog.LogRecordSlice) {
+	logs := plog.NewLogs()
+	return logs, logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords()
+}
+
+func TestHugeValuesAreStoredOnce(t *testing.T) {
+	logs, records := newLogs()
+	huge := strings.Repeat("0123456789", 1e6)
+	records.AppendEmpty().Body().SetStr(huge)
+	records.AppendEmpty().SetSeverityText(huge) // a column that normally has bounds
+	records.AppendEmpty().Body().SetStr("neighbour")
+	written := files(t, new(Encoder).Logs(logs, otlptest.Now))
+	for _, file := range written {
+		assert.Less(t, file.Size(), int64(100_000))
+	}
+	assert.True(t, assert.ObjectsAreEqual(otlptest.LogRecords(logs), readLogs(t, written)))
+}
+
+func TestManyRowsOverManyHours(t *testing.T) {
+	logs, records := newLogs()
+	for i := range chunk.MaxRows + 3*openChunks {
+		record := records.AppendEmpty()
+		if i < 3*openChunks {
+			record.SetTimestamp(pcommon.NewTimestampFromTime(otlptest.Now.Add(-time.Duration(i%(openChunks+1)) * time.Hour)))
+		}
+	}
+	written, rows := files(t, new(Encoder).Logs(logs, otlptest.Now)), int64(0)
+	for _, file := range written {
+		opened, err := parquet.OpenFile(file, file.Size())
+		require.NoError(t, err)
+		rows += opened.NumRows()
+	}
+	assert.Len(t, written, openChunks+1)
+	assert.EqualValues(t, records.Len(), rows)
+}
+
+func TestRecordsAreFiled(t *testing.T) {
+	at := func(day int) pcommon.Timestamp { return pcommon.NewTimestampFromTime(otlptest.Now.AddDate(0, 0, day)) }
+	const on = "logs/retention=default/date=2026-03-%d/hour=09"
+	for name, c := range map[string]struct {
+		fill   func(plog.LogRecord)
+		folder string
+	}{
+		"by event time":      {func(r plog.LogRecord) { r.SetTimestamp(at(-2)); r.SetObservedTimestamp(at(-1)) }, fmt.Sprintf(on, 12)},
+		"a day ahead":        {func(r plog.LogRecord) { r.SetTimestamp(at(1)) }, fmt.Sprintf(on, 15)},
+		"over a day ahead":   {func(r plog.LogRecord) { r.SetTimestamp(at(1) + 1); r.SetObservedTimestamp(at(-1)) }, fmt.Sprintf(on, 13)},
+		"before 2000":        {func(r plog.LogRecord) { r.SetTimestamp(year2000 - 1); r.SetObservedTimestamp(at(-1)) }, fmt.Sprintf(on, 13)},
+		"no time at all":     {func(plog.LogRecord) {}, fmt.Sprintf(on, 14)},
+		"an unsafe class":    {func(r plog.LogRecord) { r.Attributes().PutStr("fresnel.retention", "a/../../b") }, fmt.Sprintf(on, 14)},
+		"a class":            {func(r plog.LogRecord) { r.Attributes().PutStr("fresnel.retention", "Audit") }, "logs/retention=audit/date=2026-03-14/hour=09"},
+		"one of our records": {func(r plog.LogRecord) { r.SetEventName("fresnel.alert") }, "events/retention=default/date=2026-03-14/hour=09"},
+	} {
+		logs, records := newLogs()
+		c.fill(records.AppendEmpty())
+		assert.Contains(t, files(t, new(Encoder).Logs(logs, otlptest.Now)), c.folder, name)
+	}
+}
+
+func TestNewerFormatIsRefused(t *testing.T) {
+	var file bytes.Buffer
+	schema := Logs.Schema()
+	require.NoError(t, chunk.NewWriter(&file, &schema, map[string]string{VersionKey: "99"}).Close())
+	_, err := ReadLogs(bytes.NewReader(file.Bytes()), int64(file.Len()))
+	require.ErrorContains(t, err, `lake format "99"`)
+}

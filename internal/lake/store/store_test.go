@@ -1,0 +1,61 @@
+package store
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gocloud.dev/blob/memblob"
+)
+
+func TestBothKindsBehaveAlike(t *testing.T) {
+	local, err := Open(t.Context(), filepath.Join(t.TempDir(), "new", "lake"))
+	require.NoError(t, err)
+	for _, lake := range []Store{local, bucket{blobs: memblob.OpenBucket(nil)}} {
+		ctx, broken := t.Context(), errors.New("broken")
+		put := func(name string, outcome error) error {
+			return lake.Put(ctx, name, func(w io.Writer) error {
+				_, err := io.WriteString(w, "rows")
+				return errors.Join(err, outcome)
+			})
+		}
+		require.NoError(t, put("logs/a/whole", nil))
+		require.ErrorIs(t, put("logs/a/half", broken), broken)
+
+		has, err := lake.Has(ctx, "logs/a/whole")
+		require.NoError(t, err)
+		assert.True(t, has)
+		_, err = lake.Open(ctx, "logs/a/half")
+		require.ErrorIs(t, err, fs.ErrNotExist)
+		for folder, want := range map[string][]string{"": {"logs"}, "logs/a": {"logs/a/whole"}, "spans": nil} {
+			var names []string
+			for entry, err := range lake.List(ctx, folder) {
+				require.NoError(t, err)
+				assert.Equal(t, folder == "", entry.IsFolder)
+				names = append(names, entry.Name)
+			}
+			assert.Equal(t, want, names)
+		}
+		require.NoError(t, lake.Close())
+	}
+}
+
+func TestBadURLsAreExplainedWithoutTheirSecrets(t *testing.T) {
+	for url, cause := range map[string]string{
+		"":                       "not named",
+		"ftp://u:secret@host":    "starts with ftp://",
+		"s3://key:secret@bucket": "holds credentials",
+		"s3:///folder":           "names no bucket",
+		"azblob://a b?sig=secret": "malformed",
+	} {
+		err := CheckURL(url)
+		require.ErrorContains(t, err, cause)
+		assert.NotContains(t, err.Error(), "secret")
+	}
+	err := bucket{name: "azblob://lake"}.explain(errors.New(`Put "https://host/lake/a?sig=secret": refused`))
+	assert.EqualError(t, err, `azblob://lake: Put "https://host/lake/a": refused`)
+}
