@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -22,6 +21,7 @@ import (
 
 	"github.com/fresnel/fresnel/exporter/parquetexporter/internal/metadata"
 	"github.com/fresnel/fresnel/exporter/parquetexporter/internal/metadatatest"
+	"github.com/fresnel/fresnel/internal/lake/laketest"
 	"github.com/fresnel/fresnel/internal/otlptest"
 )
 
@@ -85,13 +85,14 @@ type healthHost struct {
 func (h healthHost) Report(e *componentstatus.Event) { h.health <- e.Status() }
 
 func TestBrokenLakePushesBackAndReportsItsHealth(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	laketest.Bubble(t, func(t *testing.T) {
 		ctx, cfg := t.Context(), configure(t, "{spool: {max_size: 64KiB}}")
 		set, storedRows := observed(t)
 		host := healthHost{componenttest.NewNopHost(), make(chan componentstatus.Status, 10)}
 		e, err := NewFactory().CreateLogs(ctx, set, cfg)
 		require.NoError(t, err)
 		require.NoError(t, e.Start(ctx, host))
+		require.NoError(t, os.Remove(cfg.URL))
 		require.NoError(t, os.WriteFile(cfg.URL, nil, 0o600)) // in the way of the lake's folder
 
 		logs := plog.NewLogs()

@@ -28,7 +28,7 @@ func damaged(t testing.TB, entries []string, change func([]byte) []byte) ([]stri
 // Released spools must stay readable, so these bytes never change.
 func TestVersion1Layout(t *testing.T) {
 	damaged(t, []string{"a", "bc"}, func(file []byte) []byte {
-		assert.Equal(t, "GOLDEN", hex.EncodeToString(file))
+		assert.Equal(t, "f7465245010000003043d0c1af4610bd61f746524502000000ac022e24a7f50a7c6263", hex.EncodeToString(file))
 		return file
 	})
 }

@@ -63,7 +63,7 @@ func sample() []byte {
 
 // Released spools must stay readable, so these bytes never change.
 func TestVersion1Layout(t *testing.T) {
-	assert.Equal(t, "GOLDEN", hex.EncodeToString(sample()))
+	assert.Equal(t, "01017402016e0200000103060401077365727669636501000004061063617274050570616972730701000305060c026b000b617474725f7374617475730200082273746174757322020406089003", hex.EncodeToString(sample()))
 }
 
 func TestColumnsAddedAtRunTimeShareOneFile(t *testing.T) {
@@ -99,9 +99,9 @@ func TestOneNameHasOneType(t *testing.T) {
 	require.ErrorContains(t, write(io.Discard, sample(), b.Finish("t")), `"attr_status" has two definitions`)
 }
 
-// A reader that trusted an index of empty bounds would skip every page.
-func TestOnlyColumnsWithBoundsHaveAnIndex(t *testing.T) {
-	for service, indexed := range map[string]bool{"cart": true, strings.Repeat("x", longestBounded+1): false} {
+// A reader that trusted empty bounds would skip every row.
+func TestBoundsAreTrueOrAbsent(t *testing.T) {
+	for service, bounded := range map[string]bool{"cart": true, strings.Repeat("x", longestBounded+1): false} {
 		b := NewBuilder(fixed)
 		b.Text(1, service)
 		b.Text(2, "hello")
@@ -110,10 +110,9 @@ func TestOnlyColumnsWithBoundsHaveAnIndex(t *testing.T) {
 		file, err := parquet.OpenFile(data, data.Size())
 		require.NoError(t, err)
 		columns := file.Metadata().RowGroups[0].Columns
-		assert.NotZero(t, columns[0].ColumnIndexOffset)
-		assert.Equal(t, indexed, columns[1].ColumnIndexOffset != 0)
-		assert.Equal(t, indexed, len(columns[1].MetaData.Statistics.MaxValue) != 0)
-		assert.Zero(t, columns[2].ColumnIndexOffset)
+		assert.Equal(t, bounded, columns[1].MetaData.Statistics.MaxValue != nil)
+		assert.Nil(t, columns[2].MetaData.Statistics.MaxValue)
+		assert.Empty(t, file.ColumnIndexes())
 	}
 }
 

@@ -38,18 +38,16 @@ func NewWriter(out io.Writer, schema *Schema, metadata map[string]string) *Write
 		parquet.NewSchema("fresnel", newGroup(columns)),
 		parquet.Compression(codec),
 		parquet.PageBufferSize(pageBytes),
-		parquet.DataPageStatistics(false), // the column index has them, cut short
+		parquet.DataPageStatistics(false), // readers go by those of the row group
 	}
 	for key, value := range metadata {
 		options = append(options, parquet.KeyValueMetadata(key, value))
 	}
 	for i := range columns {
 		for _, leaf := range columns[i].leaves() {
-			bounded := schema.bounded(&columns[i], &leaf)
-			if !bounded {
+			if !schema.bounded(&columns[i], &leaf) {
 				options = append(options, parquet.SkipPageBounds(columns[i].path(&leaf)...))
 			}
-			w.out.bounded = append(w.out.bounded, bounded)
 		}
 	}
 	w.file = parquet.NewWriter(w.out, options...)

@@ -1,4 +1,4 @@
-// Package laketest has a stand-in object store, for tests of what reads a lake.
+// Package laketest helps test what reads or writes a lake.
 package laketest
 
 import (

@@ -68,6 +68,10 @@ func Open(ctx context.Context, set Settings) (*Writer, error) {
 	if err := noteDestination(set, w.lake); err != nil {
 		return nil, errors.Join(err, w.Close(ctx))
 	}
+	if root, local := w.lake.LocalPath(""); local {
+		// Queries can then tell an empty lake from a mistyped one. If this fails, the first flush says why.
+		_ = disk.MkdirAll(set.FS, root, 0o755)
+	}
 	return w, nil
 }
 

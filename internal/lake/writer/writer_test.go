@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -21,6 +20,7 @@ import (
 	"github.com/fresnel/fresnel/internal/disk/disktest"
 	"github.com/fresnel/fresnel/internal/field"
 	"github.com/fresnel/fresnel/internal/lake/format"
+	"github.com/fresnel/fresnel/internal/lake/laketest"
 	"github.com/fresnel/fresnel/internal/spool"
 )
 
@@ -166,7 +166,7 @@ func TestAckedRecordsAreStoredOnceThroughAnyCrash(t *testing.T) {
 }
 
 func TestTimerFlushesAndTrims(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	laketest.Bubble(t, func(t *testing.T) {
 		fsys := disktest.New()
 		set, _ := settings(fsys)
 		w, err := Open(t.Context(), set)
@@ -187,7 +187,7 @@ func TestTimerFlushesAndTrims(t *testing.T) {
 	})
 }
 
-func lakeDown(op, name string) error {
+func lakeDown(_, name string) error {
 	if strings.HasPrefix(name, "/lake") {
 		return syscall.EHOSTDOWN
 	}
@@ -195,7 +195,7 @@ func lakeDown(op, name string) error {
 }
 
 func TestOutageFillsPushesBackAndDrains(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	laketest.Bubble(t, func(t *testing.T) {
 		fsys := disktest.New()
 		set, o := settings(fsys)
 		set.Limits.MaxSize = 20_000
@@ -223,7 +223,7 @@ func TestOutageFillsPushesBackAndDrains(t *testing.T) {
 }
 
 func TestFullDiskRefusesAndRecovers(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	laketest.Bubble(t, func(t *testing.T) {
 		fsys := disktest.New()
 		set, _ := settings(fsys)
 		w, err := Open(t.Context(), set)
