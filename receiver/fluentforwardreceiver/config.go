@@ -68,6 +68,8 @@ type PartialLinesConfig struct {
 	Timeout time.Duration `mapstructure:"timeout"`
 	// MaxSize is the most text that is joined into one record. Zero turns joining off.
 	MaxSize bytesize.Size `mapstructure:"max_size"`
+	// Memory bounds the unfinished lines of all connections together.
+	Memory bytesize.Size `mapstructure:"memory"`
 
 	_ struct{}
 }
@@ -138,6 +140,8 @@ func (c *PartialLinesConfig) Validate() error {
 	return errors.Join(
 		between("timeout", c.Timeout, time.Millisecond, time.Hour),
 		between("max_size", c.MaxSize, 0, bytesize.GiB),
+		// A line is copied as it grows.
+		between("memory", c.Memory, 2*c.MaxSize, 1024*bytesize.GiB),
 	)
 }
 

@@ -42,7 +42,7 @@ func serve(ctx context.Context, s *server, sock *socket) {
 	defer c.stream.Close()
 	c.reader = reader{stream: c.stream, socket: sock, space: s.space, config: s.config}
 	c.batch = batch{pipeline: s.pipeline, peer: c.peer}
-	c.joiner = joiner{config: &s.config.PartialLines, space: s.space, emit: func(e entry, cost int64, whole bool) {
+	c.joiner = joiner{config: &s.config.PartialLines, room: s.lineRoom, emit: func(e entry, cost int64, whole bool) {
 		if !whole {
 			s.telemetry.FluentForwardUnjoinedLines.Add(ctx, 1)
 		}

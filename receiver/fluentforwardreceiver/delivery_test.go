@@ -224,3 +224,17 @@ func TestBackPressureDoesNotExpireAPartialLine(t *testing.T) {
 		assert.Equal(t, []string{"slow", "one two"}, h.bodies())
 	})
 }
+
+func TestLinesAreJoinedWhileABacklogOfFramesFillsTheMemory(t *testing.T) {
+	h := start(t, options{})
+	all := int64(h.server.config.Limits.Memory) / 2
+	require.True(t, h.server.space.memory.TryAcquire(all))
+	defer h.server.space.memory.Release(all)
+
+	text := strings.Repeat("x", 16<<10)
+	part := func(text, ordinal, last string) []byte {
+		return pack(list{"app", second, kv{"log", text, "partial_id", "a", "partial_ordinal", ordinal, "partial_last", last}})
+	}
+	h.exchange(part(text, "1", "false"), part("end", "2", "true"))
+	assert.Len(t, h.only().Body().Str(), len(text)+len("end"))
+}

@@ -33,7 +33,7 @@ func defaultConfig() *Config {
 		// Not the machine's name: Fluentd refuses a receiver that has the same name as itself.
 		Security:     configoptional.Default(SecurityConfig{SelfHostname: "fresnel"}),
 		BodyKeys:     []string{"message", "log"},
-		PartialLines: PartialLinesConfig{Timeout: 5 * time.Second, MaxSize: 4 * bytesize.MiB},
+		PartialLines: PartialLinesConfig{Timeout: 5 * time.Second, MaxSize: 4 * bytesize.MiB, Memory: 24 * bytesize.MiB},
 		Spill:        SpillConfig{MaxSize: 4 * bytesize.GiB},
 		Limits: LimitsConfig{
 			Memory: 48 * bytesize.MiB,

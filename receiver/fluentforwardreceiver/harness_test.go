@@ -120,6 +120,7 @@ func start(t *testing.T, opts options) *harness {
 		h.stop()
 		s := h.server
 		assert.True(t, s.space.memory.TryAcquire(int64(cfg.Limits.Memory)/2), "memory for received bytes leaked")
+		assert.True(t, s.lineRoom.memory.TryAcquire(int64(cfg.PartialLines.Memory)), "memory for split lines leaked")
 		assert.True(t, s.pipeline.budget.TryAcquire(s.pipeline.capacity), "budget for decoded records leaked")
 		assert.True(t, s.space.disk.TryAcquire(int64(cfg.Spill.MaxSize)), "spill space leaked")
 		assert.NoError(t, h.metrics.Shutdown(context.Background()))

@@ -72,7 +72,7 @@ type line struct {
 // is passed on with its partial_* keys, so nothing is lost and a reader can still join it.
 type joiner struct {
 	config *PartialLinesConfig
-	space  *space
+	room   room
 	emit   func(e entry, cost int64, whole bool)
 
 	lines []*line // oldest first
@@ -109,11 +109,11 @@ func (j *joiner) open(e entry, p piece, cost int64) *line {
 	from := max(p.ordinal, 1)
 	l := &line{id: strings.Clone(p.id), cost: cost, from: from, to: from - 1, expires: j.clock + j.config.Timeout}
 	l.charged = int64(len(e.raw)+len(e.origin.metadata)+len(e.origin.tag)) + recordCost
-	if !j.space.memory.TryAcquire(l.charged) {
+	if !j.room.memory.TryAcquire(l.charged) {
 		return nil
 	}
 	if !j.extend(l, p) {
-		j.space.memory.Release(l.charged)
+		j.room.memory.Release(l.charged)
 		return nil
 	}
 	l.first = entry{bytes.Clone(e.raw), &origin{tag: e.origin.tag, metadata: bytes.Clone(e.origin.metadata)}}
@@ -127,7 +127,7 @@ func (j *joiner) extend(l *line, p piece) bool {
 	if need > limit {
 		return false
 	}
-	if need > int64(cap(l.text.data)) && !j.space.resize(&l.text, max(need, min(2*need, limit, j.space.maxBuffer))) {
+	if need > int64(cap(l.text.data)) && !j.room.resize(&l.text, max(need, min(2*need, limit, j.room.maxBuffer))) {
 		return false
 	}
 	l.text.data = append(l.text.data, p.text...)
@@ -158,8 +158,8 @@ func (j *joiner) finish(l *line) {
 	}
 	raw := slices.Concat(l.first.raw[:len(l.first.raw)-len(record)], msgp.AppendMapHeader(nil, count), fields)
 	j.emit(entry{raw, l.first.origin}, l.cost+int64(len(l.text.data)), whole)
-	j.space.release(&l.text)
-	j.space.memory.Release(l.charged)
+	j.room.release(&l.text)
+	j.room.memory.Release(l.charged)
 }
 
 // wake returns when the oldest line expires if the sender stays silent, or zero if there is none.

@@ -32,6 +32,9 @@ type server struct {
 	pipeline  *pipeline
 	space     *space
 	unpacker  *unpacker
+	// lineRoom is apart from space, which a backlog of frames fills: they can go to disk, and
+	// unfinished lines cannot.
+	lineRoom room
 
 	// Set by Start.
 	tls        *tls.Config
@@ -63,6 +66,7 @@ func newServer(set receiver.Settings, cfg *Config, next consumer.Logs) (*server,
 	s := &server{config: cfg, telemetry: t, sockets: map[*socket]struct{}{}}
 	s.pipeline = newPipeline(cfg, next, report, t)
 	s.space = newSpace(cfg, s.pipeline, t)
+	s.lineRoom = newRoom(int64(cfg.PartialLines.Memory))
 	s.unpacker = newUnpacker(cfg, s.space)
 	return s, nil
 }

@@ -16,8 +16,7 @@ import (
 // How long such bytes stay is up to their sender, so nobody queues for this memory: who finds it
 // taken goes to disk. Stalled senders can therefore slow the others, but not stop them.
 type space struct {
-	memory    *semaphore.Weighted
-	maxBuffer int64 // the largest single buffer in memory
+	room
 
 	disk      *semaphore.Weighted
 	config    SpillConfig
@@ -27,10 +26,8 @@ type space struct {
 }
 
 func newSpace(cfg *Config, p *pipeline, t *telemetry) *space {
-	memory := int64(cfg.Limits.Memory) / 2
 	return &space{
-		memory:    semaphore.NewWeighted(memory),
-		maxBuffer: memory / 2,
+		room:      newRoom(int64(cfg.Limits.Memory) / 2),
 		disk:      semaphore.NewWeighted(int64(cfg.Spill.MaxSize)),
 		config:    cfg.Spill,
 		patience:  cfg.ReadTimeout,
@@ -39,26 +36,36 @@ func newSpace(cfg *Config, p *pipeline, t *telemetry) *space {
 	}
 }
 
-// buffer is memory that is charged to a space. Its bytes are never overwritten.
+// room is memory that is taken if it is free, and never queued for.
+type room struct {
+	memory    *semaphore.Weighted
+	maxBuffer int64 // the largest single buffer
+}
+
+func newRoom(size int64) room {
+	return room{memory: semaphore.NewWeighted(size), maxBuffer: size / 2}
+}
+
+// buffer is memory that is charged to a room. Its bytes are never overwritten.
 type buffer struct {
 	data    []byte
 	charged int64
 }
 
 // resize moves b's data to new memory of the given capacity, if there is room for that.
-func (s *space) resize(b *buffer, capacity int64) bool {
-	if capacity > s.maxBuffer || !s.memory.TryAcquire(capacity) {
+func (r room) resize(b *buffer, capacity int64) bool {
+	if capacity > r.maxBuffer || !r.memory.TryAcquire(capacity) {
 		return false
 	}
 	data := append(make([]byte, 0, capacity), b.data...)
-	s.release(b)
+	r.release(b)
 	*b = buffer{data, capacity}
 	return true
 }
 
-func (s *space) release(b *buffer) {
+func (r room) release(b *buffer) {
 	if b.charged > 0 {
-		s.memory.Release(b.charged)
+		r.memory.Release(b.charged)
 	}
 	*b = buffer{}
 }
