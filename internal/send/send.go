@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/klauspost/compress/gzip"
+
 	"github.com/fresnel/fresnel/internal/forward"
 )
 
@@ -20,6 +22,9 @@ const Stdin = "-"
 
 // frameSize is the payload at which a frame is sent.
 const frameSize = 1 << 20
+
+// gzipSuffix is what log rotation gives to the files that it compresses.
+const gzipSuffix = ".gz"
 
 // Options says where and how to send.
 type Options struct {
@@ -88,6 +93,9 @@ func defaultTag(path string) string {
 		return "stdin"
 	}
 	name := filepath.Base(path)
+	if name != gzipSuffix {
+		name = strings.TrimSuffix(name, gzipSuffix)
+	}
 	if stem := strings.TrimSuffix(name, filepath.Ext(name)); stem != "" {
 		return stem
 	}
@@ -128,12 +136,19 @@ func (s *sender) sendFile(ctx context.Context, path string) error {
 			return sendErr
 		}
 	}
+	if strings.HasSuffix(path, gzipSuffix) {
+		expanded, err := gzip.NewReader(input)
+		if err != nil {
+			return fmt.Errorf("%s is named as a gzip file, and cannot be read as one: %w", path, err)
+		}
+		input = expanded
+	}
 	for l, err := range lines(input, beforeRead) {
 		if sendErr != nil {
 			return sendErr
 		}
 		if err != nil {
-			return errors.Join(fmt.Errorf("reading %s: %w", s.name, err), s.flush(ctx))
+			return errors.Join(fmt.Errorf("reading %s, at line %d: %w", s.name, l.number, err), s.flush(ctx))
 		}
 		// A long line travels alone: a receiver that drops one record still acks its neighbours.
 		if len(s.entries)+len(l.text) > frameSize {

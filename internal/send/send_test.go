@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tinylib/msgp/msgp"
@@ -106,7 +107,7 @@ func TestOwnTime(t *testing.T) {
 }
 
 func TestDefaultTag(t *testing.T) {
-	for path, want := range map[string]string{"logs/cart.log": "cart", "syslog": "syslog", ".history": ".history", "-": "stdin"} {
+	for path, want := range map[string]string{"logs/cart.log": "cart", "cart.log.gz": "cart", "syslog": "syslog", ".history": ".history", "-": "stdin"} {
 		assert.Equal(t, want, defaultTag(path))
 	}
 }
@@ -187,6 +188,29 @@ func TestNothingIsSentIfAnyPathIsWrong(t *testing.T) {
 		require.ErrorContains(t, err, want)
 		assert.Zero(t, totals)
 	}
+}
+
+func TestGzipFiles(t *testing.T) {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, _ = io.WriteString(w, "one\ntwo\nthree\n")
+	require.NoError(t, w.Close())
+	send := func(content []byte) (Totals, error) {
+		path := filepath.Join(t.TempDir(), "cart.log.gz")
+		require.NoError(t, os.WriteFile(path, content, 0o600))
+		return Files(t.Context(), []string{path}, fakeReceiver(t, ack))
+	}
+
+	totals, err := send(packed.Bytes())
+	require.NoError(t, err)
+	assert.Equal(t, Totals{Records: 3, Bytes: 11}, totals)
+
+	totals, err = send(packed.Bytes()[:packed.Len()-4])
+	require.ErrorContains(t, err, "cart.log.gz, at line 4: unexpected EOF")
+	assert.Equal(t, int64(3), totals.Records)
+
+	_, err = send([]byte("this is plain text\n"))
+	require.ErrorContains(t, err, "named as a gzip file")
 }
 
 func TestNobodyListening(t *testing.T) {
