@@ -18,6 +18,8 @@ receivers:
 processors:
   - gomod: github.com/fresnel/fresnel v0.0.0
     import: github.com/fresnel/fresnel/processor/checksumprocessor
+  - gomod: github.com/fresnel/fresnel v0.0.0
+    import: github.com/fresnel/fresnel/processor/throttleprocessor
   - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/k8sattributesprocessor v1.4.0

@@ -3,7 +3,9 @@ package event
 
 import (
 	"strings"
+	"time"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 )
 
@@ -16,7 +18,15 @@ const (
 	ID        = "fresnel.id"
 	Checksum  = "fresnel.checksum"
 	Integrity = "fresnel.integrity"
+	Throttled = "fresnel.throttled"
+	Owner     = "fresnel.owner"
 	Retention = "fresnel.retention"
+)
+
+// Names of Fresnel's own records.
+const (
+	AlertName    = "fresnel.alert"
+	ThrottleName = "fresnel.throttle"
 )
 
 // IntegrityFailed is the value of Integrity on a record whose checksum does not hold.
@@ -24,3 +34,15 @@ const IntegrityFailed = "failed"
 
 // IsOurs reports whether a record is named as one of Fresnel's. A sender can fake the name.
 func IsOurs(record plog.LogRecord) bool { return strings.HasPrefix(record.EventName(), Prefix) }
+
+// Append adds one of Fresnel's own records.
+func Append(to plog.LogRecordSlice, name string, at time.Time, severity plog.SeverityNumber, body string) plog.LogRecord {
+	record := to.AppendEmpty()
+	record.SetEventName(name)
+	record.SetTimestamp(pcommon.NewTimestampFromTime(at))
+	record.SetObservedTimestamp(record.Timestamp())
+	record.SetSeverityNumber(severity)
+	record.SetSeverityText(strings.ToUpper(severity.String()))
+	record.Body().SetStr(body)
+	return record
+}

@@ -9,7 +9,7 @@ import (
 
 // Crash starts the collector and kills it under load, a number of times. The seed decides after
 // how many acks, and how long after the last of them.
-func (a AllInOne) Crash(load *Load, kills int, seed uint64) {
+func (a Example) Crash(load *Load, kills int, seed uint64) {
 	t := a.site.t
 	t.Helper()
 	random := rand.New(rand.NewPCG(seed, 0))
@@ -24,6 +24,11 @@ func (a AllInOne) Crash(load *Load, kills int, seed uint64) {
 		collector := a.Start()
 		stop := load.Start(a.Forward)
 		require.NoError(t, load.WaitAcks(collector, 1+random.IntN(60)))
+		if round%5 == 0 {
+			// On a slow machine, every kill could otherwise come before the first file.
+			before := a.site.Count("logs")
+			require.NoError(t, collector.WaitFor("writing a file", func() bool { return a.site.Count("logs") > before }))
+		}
 		time.Sleep(time.Duration(random.Int64N(int64(200 * time.Millisecond))))
 		require.NoError(t, collector.Kill())
 		_ = stop() // the kill breaks the connections

@@ -7,18 +7,23 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// AllInOne is examples/all-in-one.yaml, moved to free ports.
-type AllInOne struct {
+// Example is one of the configs in examples/, moved to free ports.
+type Example struct {
 	Forward, GRPC, HTTP string // host:port
 
 	site    *Site
 	configs []string
 }
 
-// AllInOne copies the example into the site. Each override is YAML that is merged over it.
-func (s *Site) AllInOne(overrides ...string) AllInOne {
+// AllInOne is the example that most tests use.
+func (s *Site) AllInOne(overrides ...string) Example {
+	return s.Example("all-in-one.yaml", overrides...)
+}
+
+// Example copies an example into the site. Each override is YAML that is merged over it.
+func (s *Site) Example(name string, overrides ...string) Example {
 	s.t.Helper()
-	shipped, err := os.ReadFile(InRepository(s.t, "examples/all-in-one.yaml"))
+	shipped, err := os.ReadFile(InRepository(s.t, "examples/"+name))
 	require.NoError(s.t, err)
 	moved := map[string]string{}
 	config := regexp.MustCompile(`localhost:\d+`).ReplaceAllStringFunc(string(shipped), func(endpoint string) string {
@@ -27,9 +32,9 @@ func (s *Site) AllInOne(overrides ...string) AllInOne {
 		}
 		return moved[endpoint]
 	})
-	a := AllInOne{Forward: moved["localhost:24224"], GRPC: moved["localhost:4317"], HTTP: moved["localhost:4318"], site: s}
+	a := Example{Forward: moved["localhost:24224"], GRPC: moved["localhost:4317"], HTTP: moved["localhost:4318"], site: s}
 	require.NotContains(s.t, []string{a.Forward, a.GRPC, a.HTTP}, "", "the example must name each protocol's usual port")
-	a.configs = []string{s.Write("all-in-one.yaml", config)}
+	a.configs = []string{s.Write(name, config)}
 	for _, override := range overrides {
 		a.configs = append(a.configs, "yaml:"+override)
 	}
@@ -37,10 +42,10 @@ func (s *Site) AllInOne(overrides ...string) AllInOne {
 }
 
 // Launch starts a collector without waiting for it.
-func (a AllInOne) Launch() *Process { return a.site.Launch(Fresnel, a.configs...) }
+func (a Example) Launch() *Process { return a.site.Launch(Fresnel, a.configs...) }
 
 // Start starts a collector and waits until it is ready.
-func (a AllInOne) Start() *Process {
+func (a Example) Start() *Process {
 	a.site.t.Helper()
 	return a.site.Start(Fresnel, a.configs...)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,9 +19,10 @@ const noTelemetry = "yaml:service::telemetry::metrics::level: none"
 // Site is one test's working folder, in which it runs commands and collectors.
 // Its methods fail the test, and so belong on the test's goroutine.
 type Site struct {
-	Dir  string
-	Env  []string // all that commands get: nothing is inherited, so no real credential is in reach
-	Lake string   // for Query; at first, the default of every command
+	Dir   string
+	Env   []string // all that commands get: nothing is inherited, so no real credential is in reach
+	Flags []string // for collectors
+	Lake  string   // for Query; at first, the default of every command
 
 	t *testing.T
 }
@@ -84,7 +86,7 @@ func (s *Site) Background(cmd *exec.Cmd) *Process {
 // Launch starts a collector without waiting for it. Later config files override earlier ones.
 func (s *Site) Launch(binary string, configs ...string) *Process {
 	s.t.Helper()
-	var args []string
+	args := slices.Clone(s.Flags)
 	for _, config := range configs {
 		args = append(args, "--config", config)
 	}

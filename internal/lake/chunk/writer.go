@@ -15,6 +15,8 @@ const (
 	rowGroupRows  = 1 << 18
 	// pageBytes is what the compressor sees at once: larger pages compress better.
 	pageBytes = 1 << 20
+	// pageRows ends the pages of narrow columns, each of which would otherwise buffer pageBytes.
+	pageRows = 1 << 14
 )
 
 var codec = &zstd.Codec{Level: zstd.SpeedFastest}
@@ -27,7 +29,7 @@ type Writer struct {
 	columns []columnWriter
 	steps   [][]byte // of the chunk being written, by column
 
-	groupBytes, groupRows int
+	groupBytes, groupRows, pageRows int
 }
 
 // NewWriter starts a file. The schema must include every chunk that will be written.
@@ -77,19 +79,32 @@ func (w *Writer) Write(c *Chunk) error {
 			return fmt.Errorf("column %s: %w", w.columns[i].column.Name, err)
 		}
 	}
-	if w.groupRows += c.Rows; w.groupBytes < rowGroupBytes && w.groupRows < rowGroupRows {
+	w.groupRows, w.pageRows = w.groupRows+c.Rows, w.pageRows+c.Rows
+	switch {
+	case w.groupBytes >= rowGroupBytes || w.groupRows >= rowGroupRows:
+		w.groupBytes, w.groupRows, w.pageRows = 0, 0, 0
+		return w.file.Flush()
+	case w.pageRows >= pageRows:
+		return w.endPages()
+	default:
 		return nil
 	}
-	w.groupBytes, w.groupRows = 0, 0
-	return w.file.Flush()
 }
 
-// Close ends the file.
-func (w *Writer) Close() error {
+func (w *Writer) endPages() error {
+	w.pageRows = 0
 	for _, leaf := range w.file.ColumnWriters() {
 		if err := leaf.Flush(); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// Close ends the file.
+func (w *Writer) Close() error {
+	if err := w.endPages(); err != nil {
+		return err
 	}
 	if err := w.file.Flush(); err != nil {
 		return err

@@ -46,10 +46,10 @@ func TestBothKindsBehaveAlike(t *testing.T) {
 
 func TestBadURLsAreExplainedWithoutTheirSecrets(t *testing.T) {
 	for url, cause := range map[string]string{
-		"":                       "not named",
-		"ftp://u:secret@host":    "starts with ftp://",
-		"s3://key:secret@bucket": "holds credentials",
-		"s3:///folder":           "names no bucket",
+		"":                        "not named",
+		"ftp://u:secret@host":     "starts with ftp://",
+		"s3://key:secret@bucket":  "holds credentials",
+		"s3:///folder":            "names no bucket",
 		"azblob://a b?sig=secret": "malformed",
 	} {
 		err := CheckURL(url)

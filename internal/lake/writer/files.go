@@ -1,6 +1,7 @@
 package writer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/fresnel/fresnel/internal/lake/chunk"
 )
@@ -19,6 +21,8 @@ import (
 const (
 	// filesAtOnce hides an object store's latency. Each file holds a row group and upload buffers.
 	filesAtOnce = 4
+	// A file counts as one more for each of these in its rows, so that large ones go one at a time.
+	bytesPerWeight = 4 << 20
 	// fileTimeout ends an upload that hangs, so that it can be tried again.
 	fileTimeout = 10 * time.Minute
 )
@@ -30,13 +34,15 @@ func (j *job) storeFiles(ctx context.Context) error {
 	j.plan.fresh = false
 	files := maps.Clone(j.plan.files)
 	group, failed := errgroup.WithContext(ctx)
-	group.SetLimit(filesAtOnce)
+	room := semaphore.NewWeighted(filesAtOnce)
 	for _, folder := range slices.Sorted(maps.Keys(files)) {
+		weight := min(1+files[folder].bytes/bytesPerWeight, filesAtOnce-1)
+		// A failure starts no more files, but those under way may finish.
+		if err := room.Acquire(failed, weight); err != nil {
+			return cmp.Or(group.Wait(), err)
+		}
 		group.Go(func() error {
-			// A failure starts no more files, but those under way may finish.
-			if err := failed.Err(); err != nil {
-				return err
-			}
+			defer room.Release(weight)
 			name := folder + "/" + j.segment.ID + ".parquet"
 			err := j.storeFile(ctx, name, files[folder], fresh)
 			mu.Lock()

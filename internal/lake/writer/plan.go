@@ -23,6 +23,7 @@ type file struct {
 	table   *format.Table
 	schema  chunk.Schema
 	rows    int64
+	bytes   int64
 	held    [][]byte
 	spooled []spool.Place
 }
@@ -47,7 +48,7 @@ func (p *plan) add(place spool.Place, data []byte, room int64) error {
 		return err
 	}
 	p.files[c.Label] = f
-	f.rows += int64(c.Rows)
+	f.rows, f.bytes = f.rows+int64(c.Rows), f.bytes+int64(len(data))
 	if size := int64(cap(data)); size <= room && len(f.spooled) == 0 {
 		f.held, p.held = append(f.held, data), p.held+size
 	} else {

@@ -1,0 +1,66 @@
+# The vendor's daily quota lasts the day, and nothing is dropped: what a service sends beyond its
+# limit or its share goes to the lake instead.
+extensions:
+  file_storage:
+    directory: ./fresnel-data/storage
+    create_directory: true
+    fsync: true
+
+receivers:
+  fluent_forward:
+    endpoint: localhost:24224
+    kubernetes_metadata: true
+  otlp:
+    protocols:
+      grpc:
+        endpoint: localhost:4317
+        max_recv_msg_size_mib: 20
+      http:
+        endpoint: localhost:4318
+
+processors:
+  throttle:
+    action: mark
+    limit: 6000
+    period: 1m
+    quota:
+      bytes: 50GB
+      reset: "14:00"
+      zone: UTC
+      storage: file_storage
+  checksum:
+    mode: seal
+
+connectors:
+  routing:
+    default_pipelines: [logs/vendor]
+    table:
+      - condition: log.attributes["fresnel.throttled"] == true
+        pipelines: [logs/lake]
+      - condition: IsMatch(log.event_name, "^fresnel[.]") # summaries and alerts
+        pipelines: [logs/lake, logs/vendor]
+
+exporters:
+  parquet:
+    url: ./fresnel-data/lake
+  otlp_http/vendor:
+    endpoint: ${env:VENDOR_URL:-http://localhost:5318}
+    retry_on_failure: {max_elapsed_time: 0}
+    sending_queue:
+      storage: file_storage
+      sizer: bytes
+      queue_size: 1000000000
+
+service:
+  extensions: [file_storage]
+  pipelines:
+    logs:
+      receivers: [fluent_forward, otlp]
+      processors: [throttle, checksum]
+      exporters: [routing]
+    logs/lake:
+      receivers: [routing]
+      exporters: [parquet]
+    logs/vendor:
+      receivers: [routing]
+      exporters: [otlp_http/vendor]

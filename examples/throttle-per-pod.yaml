@@ -1,0 +1,78 @@
+# Each pod may send the vendor 60 records a minute. Info and debug lines are exempt, and go to the
+# lake instead. Run it with --feature-gates stanza.synchronousLogEmitter, so that file_log saves its
+# place in a file only once the pipeline has the lines.
+extensions:
+  file_storage:
+    directory: ./fresnel-data/storage
+    create_directory: true
+    fsync: true
+
+receivers:
+  fluent_forward:
+    endpoint: localhost:24224
+    kubernetes_metadata: true
+  otlp:
+    protocols:
+      grpc:
+        endpoint: localhost:4317
+        max_recv_msg_size_mib: 20
+      http:
+        endpoint: localhost:4318
+  file_log:
+    include: ["${env:POD_LOGS:-/var/log/pods}/*/*/*.log"]
+    include_file_path: true
+    start_at: beginning
+    storage: file_storage
+    retry_on_failure: {enabled: true, max_elapsed_time: 0}
+    operators:
+      - type: container # takes k8s.pod.name from the path
+      - type: json_parser # makes `level` an attribute
+        if: body startsWith "{"
+        on_error: send_quiet
+
+processors:
+  throttle:
+    group_by: [k8s.pod.name]
+    limit: 60
+    period: 1m
+    ignore:
+      - {key: level, regex: '^([Ii]nfo|[Ii]nformation|[Dd]ebug)$'}
+      - {severity_below: warn}
+  checksum:
+    mode: seal
+
+connectors:
+  routing:
+    default_pipelines: [logs/vendor]
+    table:
+      - condition: IsMatch(log.attributes["level"], "^([Ii]nfo|[Ii]nformation|[Dd]ebug)$")
+        pipelines: [logs/lake]
+      - condition: log.severity_number > 0 and log.severity_number < SEVERITY_NUMBER_WARN
+        pipelines: [logs/lake]
+      - condition: IsMatch(log.event_name, "^fresnel[.]") # summaries and alerts
+        pipelines: [logs/lake, logs/vendor]
+
+exporters:
+  parquet:
+    url: ./fresnel-data/lake
+  otlp_http/vendor:
+    endpoint: ${env:VENDOR_URL:-http://localhost:5318}
+    retry_on_failure: {max_elapsed_time: 0}
+    sending_queue:
+      storage: file_storage
+      sizer: bytes
+      queue_size: 1000000000
+
+service:
+  extensions: [file_storage]
+  pipelines:
+    logs:
+      receivers: [fluent_forward, otlp, file_log]
+      processors: [throttle, checksum]
+      exporters: [routing]
+    logs/lake:
+      receivers: [routing]
+      exporters: [parquet]
+    logs/vendor:
+      receivers: [routing]
+      exporters: [otlp_http/vendor]

@@ -1,0 +1,200 @@
+package throttleprocessor
+
+import (
+	"context"
+	"hash/maphash"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/processor"
+	"go.uber.org/zap"
+
+	"github.com/fresnel/fresnel/internal/event"
+)
+
+// reportTimeout bounds the wait for a pipeline that is pushing back on a summary.
+const reportTimeout = 10 * time.Second
+
+// throttle does without processorhelper, which would hide the next consumer's answer from it.
+type throttle struct {
+	set       processor.Settings
+	cfg       *Config
+	next      consumer.Logs
+	ignore    []matcher
+	limiter   *limiter
+	telemetry *telemetry
+	batches   sync.Pool
+	store     *quotaStore // nil unless the quota has storage
+
+	stop    context.CancelFunc // nil until started
+	running sync.WaitGroup
+}
+
+func newThrottle(set processor.Settings, cfg *Config, next consumer.Logs) (*throttle, error) {
+	limiter, err := newLimiter(cfg, set.TelemetrySettings)
+	if err != nil {
+		return nil, err
+	}
+	t := &throttle{set: set, cfg: cfg, next: next, limiter: limiter}
+	for _, m := range cfg.Ignore {
+		matches, err := newMatcher(m, set.TelemetrySettings)
+		if err != nil {
+			return nil, err
+		}
+		t.ignore = append(t.ignore, matches)
+	}
+	if cfg.Action == actionMark {
+		t.ignore = append(t.ignore, isMarked)
+	}
+	seed := maphash.MakeSeed()
+	t.batches.New = func() any { return &batch{keyer: keyer{seed: seed, refs: limiter.refs}} }
+	t.telemetry, err = newTelemetry(set, limiter)
+	return t, err
+}
+
+// isMarked matches what an earlier hop has sent the cheap way already.
+func isMarked(_ context.Context, l located) bool {
+	mark, ok := l.record.Attributes().Get(event.Throttled)
+	return ok && mark.Bool()
+}
+
+func (t *throttle) Capabilities() consumer.Capabilities {
+	return consumer.Capabilities{MutatesData: t.cfg.Action != actionDryRun}
+}
+
+func (t *throttle) Start(ctx context.Context, host component.Host) (err error) {
+	if q := t.cfg.Quota.Get(); q != nil && q.Storage != nil {
+		if t.store, err = openQuotaStore(ctx, host, t.set, *q); err != nil {
+			return err
+		}
+		t.limiter.restore(t.store.saved)
+	}
+	ctx, t.stop = context.WithCancel(context.WithoutCancel(ctx))
+	t.every(ctx, t.cfg.SummaryInterval, func() {
+		_, _ = t.report(context.WithoutCancel(ctx)) // what is refused goes into the next one
+	})
+	if q := t.cfg.Quota.Get(); q != nil {
+		t.every(ctx, payInterval(q.Period), t.limiter.payDebts)
+	}
+	return nil
+}
+
+func (t *throttle) every(ctx context.Context, interval time.Duration, do func()) {
+	t.running.Go(func() {
+		for ticks := time.Tick(interval); ; {
+			select {
+			case <-ticks:
+				do()
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+}
+
+func (t *throttle) Shutdown(ctx context.Context) error {
+	t.telemetry.Shutdown()
+	if t.stop == nil {
+		return nil
+	}
+	t.stop()
+	t.stop = nil
+	t.running.Wait()
+	if r, err := t.report(ctx); err != nil {
+		for _, s := range r.summaries {
+			t.set.Logger.Warn("The pipeline refused a group's last summary",
+				zap.String("group", s.flood.subject), zap.Int64("dropped", s.cut.records), zap.Error(err))
+		}
+	}
+	if t.store != nil {
+		return t.store.close(ctx, t.limiter.spending())
+	}
+	return nil
+}
+
+// report sends the summaries and alerts that are due.
+func (t *throttle) report(ctx context.Context) (r report, err error) {
+	r = t.limiter.takeReport()
+	if logs := r.logs(t.cfg, t.set.ID); logs.LogRecordCount() > 0 {
+		ctx, cancel := context.WithTimeout(ctx, reportTimeout)
+		defer cancel()
+		err = t.next.ConsumeLogs(ctx, logs)
+	}
+	t.limiter.settleReport(r, err == nil)
+	return r, err
+}
+
+func (t *throttle) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
+	b := t.batches.Get().(*batch)
+	defer t.batches.Put(b)
+	defer b.reset()
+	t.classify(ctx, logs, b)
+	t.limiter.decide(ctx, logs, b)
+	if t.store != nil {
+		t.store.cover(ctx, b.spending)
+	}
+	if len(b.cuts) > 0 {
+		t.act(logs, b.outcomes)
+	}
+	if logs.ResourceLogs().Len() > 0 {
+		if err := t.next.ConsumeLogs(ctx, logs); err != nil {
+			t.limiter.refund(b)
+			return err
+		}
+	}
+	t.limiter.commit(b)
+	t.telemetry.count(ctx, b.counts)
+	return nil
+}
+
+// classify gives each record its key. It takes no lock, so conditions run in parallel.
+func (t *throttle) classify(ctx context.Context, logs plog.Logs, b *batch) {
+	var entered plog.ResourceLogs
+	for r := range locate(logs) {
+		if r.resource != entered {
+			entered = r.resource
+			b.keyer.enter(entered.Resource().Attributes())
+		}
+		key := exempt
+		if !t.ignores(ctx, r) {
+			key = b.keyer.key(r.record.Attributes())
+		}
+		b.keys = append(b.keys, key)
+	}
+}
+
+func (t *throttle) ignores(ctx context.Context, r located) bool {
+	for _, matches := range t.ignore {
+		if matches(ctx, r) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *throttle) act(logs plog.Logs, decided []outcome) {
+	nextIsCut := func(plog.LogRecord) bool {
+		cut := decided[0].isCut()
+		decided = decided[1:]
+		return cut
+	}
+	switch t.cfg.Action {
+	case actionDrop:
+		logs.ResourceLogs().RemoveIf(func(resource plog.ResourceLogs) bool {
+			resource.ScopeLogs().RemoveIf(func(scope plog.ScopeLogs) bool {
+				scope.LogRecords().RemoveIf(nextIsCut)
+				return scope.LogRecords().Len() == 0
+			})
+			return resource.ScopeLogs().Len() == 0
+		})
+	case actionMark:
+		for r := range locate(logs) {
+			if nextIsCut(r.record) {
+				r.record.Attributes().PutBool(event.Throttled, true)
+			}
+		}
+	}
+}
