@@ -36,7 +36,10 @@ linters:
           allow:
             - github.com/fresnel/fresnel/receiver/fluentforwardreceiver/internal
             - github.com/fresnel/fresnel/processor/checksumprocessor/internal
+            - github.com/fresnel/fresnel/processor/schemaevolutionprocessor/internal
+            - github.com/fresnel/fresnel/processor/throttleprocessor/internal
             - github.com/fresnel/fresnel/exporter/parquetexporter/internal
+            - github.com/fresnel/fresnel/extension/stateextension/internal
           list-mode: lax
         only-query-links-duckdb:
           files: ["$all", "!**/internal/query/**"]
@@ -53,6 +56,8 @@ linters:
   exclusions:
     generated: lax
     presets: [std-error-handling]
+    rules:
+      - {path: ^distro/, text: package-comments} # it is in the generated main.go
 
 formatters:
   enable: [gofumpt, goimports]

@@ -19,6 +19,8 @@ processors:
   - gomod: github.com/fresnel/fresnel v0.0.0
     import: github.com/fresnel/fresnel/processor/checksumprocessor
   - gomod: github.com/fresnel/fresnel v0.0.0
+    import: github.com/fresnel/fresnel/processor/schemaevolutionprocessor
+  - gomod: github.com/fresnel/fresnel v0.0.0
     import: github.com/fresnel/fresnel/processor/throttleprocessor
   - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor v0.165.0
@@ -43,6 +45,8 @@ connectors:
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/connector/routingconnector v0.163.0
 
 extensions:
+  - gomod: github.com/fresnel/fresnel v0.0.0
+    import: github.com/fresnel/fresnel/extension/stateextension
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/basicauthextension v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/healthcheckextension v0.165.0

@@ -1,5 +1,9 @@
 # One machine: Fluent Forward and OTLP in, a Parquet lake in ./fresnel-data out.
 # A sender gets its ack once its records are synced to the spool.
+extensions:
+  state:
+    url: ./fresnel-data/state.db
+
 receivers:
   fluent_forward:
     endpoint: localhost:24224
@@ -15,6 +19,7 @@ receivers:
 processors:
   checksum:
     mode: seal
+  schema_evolution: {}
 
 exporters:
   parquet:
@@ -22,15 +27,18 @@ exporters:
     spool:
       directory: ./fresnel-data/spool
     flush_interval: 30s
+    state: state # a typed column for each field
 
 service:
+  extensions: [state]
   pipelines:
     logs:
       receivers: [fluent_forward, otlp]
-      processors: [checksum]
+      processors: [checksum, schema_evolution]
       exporters: [parquet]
     traces:
       receivers: [otlp]
+      processors: [schema_evolution]
       exporters: [parquet]
     metrics:
       receivers: [otlp]

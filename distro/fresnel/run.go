@@ -5,11 +5,12 @@ import (
 
 	"github.com/fresnel/fresnel/internal/cli"
 	"github.com/fresnel/fresnel/internal/cli/querycmd"
+	"github.com/fresnel/fresnel/internal/cli/schemacmd"
 	"github.com/fresnel/fresnel/internal/cli/sendcmd"
 	"github.com/fresnel/fresnel/internal/cli/spoolcmd"
 )
 
 // run is what the generated main calls.
 func run(set otelcol.CollectorSettings) error {
-	return cli.Run(set, sendcmd.New(), querycmd.New(), spoolcmd.New())
+	return cli.Run(set, sendcmd.New(), querycmd.New(), spoolcmd.New(), schemacmd.New())
 }

@@ -18,6 +18,8 @@ type Config struct {
 	// URL is the lake: a folder, or an s3://, gs:// or azblob:// URL.
 	URL   string      `mapstructure:"url"`
 	Spool SpoolConfig `mapstructure:"spool"`
+	// State names the extension whose schema registry gives the typed columns. Without it there are none.
+	State *component.ID `mapstructure:"state"`
 	// FlushInterval is the longest that a record waits before its file is written.
 	FlushInterval time.Duration `mapstructure:"flush_interval"`
 	// FlushSize writes the files sooner, once their rows take this much before compression.

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/fresnel/fresnel/internal/disk"
+	"github.com/fresnel/fresnel/internal/lake/format"
 	"github.com/fresnel/fresnel/internal/lake/writer"
 	"github.com/fresnel/fresnel/internal/spool"
 )
@@ -21,6 +22,7 @@ import (
 // lake is a running exporter. The first of its signals to start opens it, and the last to stop closes it.
 type lake struct {
 	*writer.Writer
+	columns   *columns // nil without state
 	telemetry *telemetry
 	users     int // guarded by factory.mu
 }
@@ -52,17 +54,22 @@ func openLake(ctx context.Context, set exporter.Settings, cfg *Config, host comp
 	if err != nil {
 		return nil, err
 	}
+	// This comes first: a writer that is refused must not store what its spool holds either.
+	columns, err := openColumns(ctx, cfg, host, telemetry.logger)
+	if err != nil {
+		return nil, err
+	}
 	w, err := writer.Open(ctx, writer.Settings{
 		FS: disk.OS, Lake: cfg.URL, Spool: cfg.Spool.Directory, Buffer: int64(cfg.BufferSize), Observer: telemetry,
 		Limits: spool.Limits{MaxSize: int64(cfg.Spool.MaxSize), SegmentSize: int64(cfg.FlushSize), SegmentAge: cfg.FlushInterval},
 	})
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, columns.close())
 	}
 	if err := telemetry.watchSpool(w.Spooled, int64(cfg.Spool.MaxSize)); err != nil {
-		return nil, errors.Join(err, w.Close(ctx))
+		return nil, errors.Join(err, w.Close(ctx), columns.close())
 	}
-	return &lake{Writer: w, telemetry: telemetry}, nil
+	return &lake{Writer: w, columns: columns, telemetry: telemetry}, nil
 }
 
 func (s *signal) shutdown(ctx context.Context) error {
@@ -76,9 +83,9 @@ func (s *signal) shutdown(ctx context.Context) error {
 	if errors.Is(err, writer.ErrLeftInSpool) {
 		s.set.Logger.Warn("Records are left in the spool. The next start stores them, or run `fresnel spool drain`",
 			zap.String("spool", s.cfg.Spool.Directory), zap.Int64("bytes", s.lake.Spooled()), zap.Error(err))
-		return nil
+		err = nil
 	}
-	return err
+	return errors.Join(err, s.lake.columns.close())
 }
 
 // leave reports whether this was the lake's last signal.
@@ -97,11 +104,11 @@ func (s *signal) leave() bool {
 }
 
 func (s *signal) logs(ctx context.Context, logs plog.Logs) error {
-	return refusal(s.lake.Logs(ctx, logs))
+	return refusal(s.lake.Logs(ctx, logs, s.lake.columns.now().logs))
 }
 
 func (s *signal) traces(ctx context.Context, traces ptrace.Traces) error {
-	return refusal(s.lake.Traces(ctx, traces))
+	return refusal(s.lake.Traces(ctx, traces, s.lake.columns.now().spans))
 }
 
 func (s *signal) metrics(ctx context.Context, metrics pmetric.Metrics) error {
@@ -110,8 +117,8 @@ func (s *signal) metrics(ctx context.Context, metrics pmetric.Metrics) error {
 
 // refusal tells senders to try again, unless that can never help.
 func refusal(err error) error {
-	if errors.Is(err, spool.ErrTooLarge) {
-		return consumererror.NewPermanent(fmt.Errorf("a record is too large to store: %w", err))
+	if errors.Is(err, spool.ErrTooLarge) || errors.Is(err, format.ErrTooLarge) {
+		return consumererror.NewPermanent(fmt.Errorf("the batch is too large to store: %w", err))
 	}
 	return err
 }

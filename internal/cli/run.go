@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/otelcol"
@@ -23,6 +26,11 @@ func Run(set otelcol.CollectorSettings, subcommands ...*cobra.Command) error {
 	set.BuildInfo.Version = version
 	root := otelcol.NewCommand(set)
 	root.SilenceErrors = true
+	collect := root.RunE
+	root.RunE = func(cmd *cobra.Command, args []string) error {
+		holdEarlySignal()
+		return collect(cmd, args)
+	}
 	root.AddCommand(subcommands...)
 	switch err := root.Execute(); {
 	case errors.Is(err, ErrFound):
@@ -32,4 +40,18 @@ func Run(set otelcol.CollectorSettings, subcommands ...*cobra.Command) error {
 		os.Exit(2)
 	}
 	return nil
+}
+
+// holdEarlySignal repeats a request to stop until the Collector hears it. The Collector listens
+// only after its receivers have started, so one that came sooner would end it with no last flush.
+func holdEarlySignal() {
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		request := <-caught
+		self, err := os.FindProcess(os.Getpid())
+		for ; err == nil; time.Sleep(100 * time.Millisecond) {
+			err = self.Signal(request)
+		}
+	}()
 }

@@ -21,12 +21,19 @@ const (
 	Throttled = "fresnel.throttled"
 	Owner     = "fresnel.owner"
 	Retention = "fresnel.retention"
+
+	SchemaVersion   = "fresnel.schema.version"
+	SchemaViolation = "fresnel.schema.violation"
+	// SchemaValues is a map of fields that were taken from the body, renamed or coerced. The record's
+	// own values stay as they came, so that its seal holds.
+	SchemaValues = "fresnel.schema.values"
 )
 
 // Names of Fresnel's own records.
 const (
-	AlertName    = "fresnel.alert"
-	ThrottleName = "fresnel.throttle"
+	AlertName        = "fresnel.alert"
+	SchemaChangeName = "fresnel.schema_change"
+	ThrottleName     = "fresnel.throttle"
 )
 
 // IntegrityFailed is the value of Integrity on a record whose checksum does not hold.

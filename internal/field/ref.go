@@ -25,6 +25,9 @@ func NewRef(name string) Ref {
 
 func (r Ref) String() string { return r.name }
 
+// Alias is the field's other name, or "".
+func (r Ref) Alias() string { return r.alias }
+
 // Find looks among a record's attributes, and then its resource's.
 func (r Ref) Find(attributes, resource pcommon.Map) (pcommon.Value, bool) {
 	if value, ok := r.In(attributes); ok {

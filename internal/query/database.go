@@ -117,7 +117,7 @@ func (db *database) stream(sql string, emit func([]tabular.Cell) error) error {
 	return db.prepare(sql, func(statement duckdb.PreparedStatement) error {
 		var result duckdb.Result
 		defer duckdb.DestroyResult(&result)
-		//nolint:staticcheck // Deprecated, but the C API has no other way to stream.
+		// This call is deprecated, but the C API has no other way to stream.
 		if duckdb.ExecutePreparedStreaming(statement, &result) == duckdb.StateError {
 			return &databaseError{duckdb.ResultError(&result)}
 		}

@@ -2,14 +2,19 @@ package query
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"runtime"
 	"slices"
+	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fresnel/fresnel/internal/lake/catalog"
 	"github.com/fresnel/fresnel/internal/lake/format"
 	"github.com/fresnel/fresnel/internal/lake/store"
+	"github.com/fresnel/fresnel/internal/schema"
 )
 
 // localFile is a file of the lake, and where DuckDB can read it.
@@ -18,7 +23,10 @@ type localFile struct {
 	path string
 }
 
-// localFiles finds, fetches and checks the files of the named tables. They can be read until
+// typedColumns is the typed columns that each table's files have, by name.
+type typedColumns map[string]map[string]schema.Column
+
+// localFiles finds and fetches the files of the named tables. They can be read until
 // release is called.
 func (l Lake) localFiles(ctx context.Context, named []string, within catalog.Range) (files []localFile, release func(), err error) {
 	var remote []store.Entry
@@ -48,14 +56,22 @@ func (l Lake) localFiles(ctx context.Context, named []string, within catalog.Ran
 			files[i].path = path
 		}
 	}
-	if err := checkFooters(ctx, files); err != nil {
-		release()
-		return nil, nil, err
-	}
 	return files, release, nil
 }
 
-func checkFooters(ctx context.Context, files []localFile) error {
+// all gives each column once, in order of name.
+func (t typedColumns) all() []schema.Column {
+	byName := map[string]schema.Column{}
+	for _, columns := range t {
+		maps.Copy(byName, columns)
+	}
+	return slices.SortedFunc(maps.Values(byName), func(a, b schema.Column) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// readFooters also makes sure that a column's name means one field in every file.
+func readFooters(ctx context.Context, files []localFile) (typedColumns, error) {
+	var mu sync.Mutex
+	byTable, all := typedColumns{}, map[string]schema.Column{}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, f := range files {
@@ -63,8 +79,21 @@ func checkFooters(ctx context.Context, files []localFile) error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			return catalog.CheckFooter(f.File, f.path)
+			columns, err := catalog.ReadFooter(f.File, f.path)
+			mu.Lock()
+			defer mu.Unlock()
+			if byTable[f.Partition.Table] == nil {
+				byTable[f.Partition.Table] = map[string]schema.Column{}
+			}
+			for _, c := range columns {
+				if other, ok := all[c.Name]; ok && other != c {
+					return fmt.Errorf("the lake mixes the files of two schema registries: in %s the column %s is %s %s, and elsewhere %s %s",
+						f.Name, c.Name, c.Type, c.Path, other.Type, other.Path)
+				}
+				all[c.Name], byTable[f.Partition.Table][c.Name] = c, c
+			}
+			return err
 		})
 	}
-	return group.Wait()
+	return byTable, group.Wait()
 }

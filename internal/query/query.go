@@ -42,20 +42,24 @@ func (l Lake) run(ctx context.Context, sql string, within catalog.Range, out tab
 	}
 	defer db.close()
 
-	named, err := tablesNamed(db, sql)
+	tables, fields, err := inspect(db, sql)
 	if err != nil {
 		return err
 	}
-	files, release, err := l.localFiles(ctx, named, within)
+	files, release, err := l.localFiles(ctx, tables, within)
 	if err != nil {
 		return err
 	}
 	defer release()
-	views, err := newViews(files, within, scratch)
+	typed, err := readFooters(ctx, files)
 	if err != nil {
 		return err
 	}
-	err = answer(db, views, sql, out)
+	views, err := newViews(files, typed, within, scratch)
+	if err != nil {
+		return err
+	}
+	err = answer(db, views, fields, sql, out)
 	var failure *databaseError
 	if errors.As(err, &failure) {
 		return views.explain(db, failure)
@@ -63,11 +67,11 @@ func (l Lake) run(ctx context.Context, sql string, within catalog.Range, out tab
 	return err
 }
 
-func answer(db *database, views views, sql string, out tabular.Writer) error {
+func answer(db *database, views views, fields []string, sql string, out tabular.Writer) error {
 	if err := db.confine(views.paths()); err != nil {
 		return err
 	}
-	if err := views.create(db); err != nil {
+	if err := views.create(db, fields); err != nil {
 		return err
 	}
 	columns, asText, err := selectAsText(db, sql)

@@ -158,7 +158,7 @@ func TestUnreadableFileIsNamed(t *testing.T) {
 	copy(scribbled[4:], bytes.Repeat([]byte{0xff}, 300))
 	for want, contents := range map[string][][]byte{
 		"is damaged":         {nil, sound[:len(sound)/2], scribbled},
-		"has format version": {encode(t, format.Version+1, rows...)},
+		"is too new": {encode(t, format.Version+1, rows...)},
 	} {
 		for _, data := range contents {
 			files, name := sampleFiles(t), nameIn("logs", nine, "bad")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -18,12 +19,13 @@ type views struct {
 	files   []localFile
 	byTable map[string][]string // the paths that each view reads
 	within  catalog.Range
+	typed   typedColumns
 }
 
 // newViews starts each table with a file of no rows, which gives it its fixed columns, in
 // order, whatever the lake holds.
-func newViews(files []localFile, within catalog.Range, scratch string) (views, error) {
-	v := views{files: files, byTable: map[string][]string{}, within: within}
+func newViews(files []localFile, typed typedColumns, within catalog.Range, scratch string) (views, error) {
+	v := views{files: files, byTable: map[string][]string{}, within: within, typed: typed}
 	for _, table := range format.Tables {
 		var empty bytes.Buffer
 		if err := table.WriteEmpty(&empty); err != nil {
@@ -57,7 +59,9 @@ func (v views) paths() (all []string) {
 	return all
 }
 
-func (v views) create(db *database) error {
+// create makes the views, and the functions that find the named fields in them.
+func (v views) create(db *database, fields []string) error {
+	statements, read := fieldMacros(fields, v.typed.all())
 	condition := "true"
 	if !v.within.Since.IsZero() {
 		condition += ` AND "time" >= ` + timeLiteral(v.within.Since)
@@ -66,12 +70,17 @@ func (v views) create(db *database) error {
 		condition += ` AND "time" < ` + timeLiteral(v.within.Until)
 	}
 	for table, paths := range v.byTable {
-		err := db.exec(fmt.Sprintf(`CREATE VIEW %s AS FROM %s WHERE %s`, table, scan(paths...), condition))
-		if err != nil {
-			return err
+		// A function is the same in every table, so each needs all the columns that it reads.
+		selected := []string{"*"}
+		for _, c := range read {
+			null := fmt.Sprintf("NULL::%s AS %s", sqlType(c.Type), identifier(c.Name))
+			if _, has := v.typed[table][c.Name]; !has && !slices.Contains(selected, null) {
+				selected = append(selected, null)
+			}
 		}
+		statements = append(statements, fmt.Sprintf(`CREATE VIEW %s AS SELECT %s FROM %s WHERE %s`, table, strings.Join(selected, ", "), scan(paths...), condition))
 	}
-	return nil
+	return db.exec(strings.Join(statements, ";"))
 }
 
 // scan turns Hive partitioning off: it would make a column of every key=value folder, even

@@ -63,7 +63,7 @@ func TestRepeatedNamesGetTheirOwnKeys(t *testing.T) {
 
 func TestFormulasStayText(t *testing.T) {
 	for text, want := range map[string]string{
-		"=1+1": "'=1+1", "+1": "'+1", "-2+3": "'-2+3", "@SUM(A1)": "'@SUM(A1)", " =1": "' =1", "＝1": "'＝1",
+		"=1+1": "'=1+1", "+1": "'+1", "-2+3": "'-2+3", "@SUM(A1)": "'@SUM(A1)", " =1": "' =1", "＝1": "'＝1", //nolint:gocritic // the space is the point
 		"\t=1": "\"'\t=1\"", "a;=1": `"a;=1"`, "-Infinity": "'-Infinity",
 		"-5": "-5", "-1.5e-07": "-1.5e-07", "a=b": "a=b",
 	} {

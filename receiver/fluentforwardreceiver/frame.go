@@ -53,7 +53,7 @@ func readFrame(b []byte) (f frame, rest []byte, err error) {
 	switch {
 	case second.kind == kindText:
 		f.mode, f.entries = modePacked, elements[1][second.head:]
-	case second.kind == kindArray && !(t.length > 2 && isTimeWithMetadata(elements[1])):
+	case second.kind == kindArray && (t.length <= 2 || !isTimeWithMetadata(elements[1])):
 		f.mode, f.entries = modeForward, elements[1][second.head:]
 	case t.length < 3:
 		return f, rest, refuse(reasonMalformed, "a message has no record")

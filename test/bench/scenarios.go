@@ -21,9 +21,13 @@ var scenarios = []scenario{
 		ratio, last, err := b.compareCPU(lakePipeline, 1.25)
 		return []figure{ratio, {name: "bytes a record", value: float64(last.lakeBytes) / float64(b.records), target: 50}}, err
 	}},
+	{"full", func(b bench) ([]figure, error) {
+		ratio, last, err := b.compareCPU(fullPipeline, 1.4)
+		return []figure{ratio, {name: "bytes a record", value: float64(last.lakeBytes) / float64(b.records), target: 50}}, err
+	}},
 	{"memory", func(b bench) (figures []figure, err error) {
 		for _, records := range []int{b.memoryRecords / 10, b.memoryRecords} {
-			used, err := trial{binary: b.fresnel, pipeline: lakePipeline, records: records, watchMemory: true}.run(b.workload)
+			used, err := trial{binary: b.fresnel, pipeline: fullPipeline, records: records, watchMemory: true}.run(b.workload)
 			if err != nil {
 				return nil, err
 			}
@@ -60,6 +64,23 @@ exporters:
 service:
   pipelines:
     logs: {receivers: [fluent_forward], processors: [checksum], exporters: [parquet]}
+`}
+
+var fullPipeline = pipeline{filled: []string{"*", "DISTINCT id", "checksum", "body", "DISTINCT attr_n"}, config: `
+extensions:
+  state: {url: ./state.db}
+receivers:
+  fluent_forward: {endpoint: "${env:ENDPOINT}", kubernetes_metadata: true}
+processors:
+  throttle: {group_by: [k8s.pod.name], limit: 1000000000}
+  checksum: {mode: seal}
+  schema_evolution: {}
+exporters:
+  parquet: {url: ./lake, spool: {directory: ./spool}, state: state}
+service:
+  extensions: [state]
+  pipelines:
+    logs: {receivers: [fluent_forward], processors: [throttle, checksum, schema_evolution], exporters: [parquet]}
 `}
 
 // sameCollection gives both sides one garbage-collector setting, so that tuning it moves no ratio.

@@ -64,8 +64,8 @@ func TestFluentLogger(t *testing.T) {
 		{"seconds", "größe ✓", "free", at.Unix() * 1e9, warn, 50, sum},
 		{"sync", "größe ✓", "free", at.UnixNano(), warn, 50, sum},
 	}, harness.Query[row](site, `
-		SELECT service, body, attributes ->> '$.user.plan' AS plan, time_unix_nano AS nanos, severity_number AS severity,
-			count(DISTINCT id) AS rows, sum((attributes ->> 'n')::INT) AS sum
+		SELECT service, body, attr('user.plan') AS plan, time_unix_nano AS nanos, severity_number AS severity,
+			count(DISTINCT id) AS rows, sum(attr_n) AS sum
 		FROM logs GROUP BY ALL ORDER BY service`))
 
 	assert.Equal(t, 150, site.Count("logs", "--since", "2024-02-29", "--until", "2024-03-01"))
@@ -85,7 +85,7 @@ func TestSendThenQueryWhileRunning(t *testing.T) {
 	require.Zero(t, piped.Status, piped.Stderr)
 	require.NoError(t, collector.WaitFor("flushing", func() bool { return site.Count("logs") >= 4 }))
 
-	const sql = "SELECT body, (attributes ->> 'status')::INT AS status FROM logs ORDER BY body"
+	const sql = "SELECT body, attr_status AS status FROM logs ORDER BY body"
 	assert.Equal(t, "body,status\n'=1+1,\nfrom JSON,503\nfrom a pipe,\nred \x1b[31m,\n", site.Fresnel("query", "--format", "csv", sql))
 	assert.Equal(t, `body          status
 ------------  ------

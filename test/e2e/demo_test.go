@@ -18,7 +18,7 @@ func TestDemoPrintsWhatTheReadmeShows(t *testing.T) {
 	example := site.AllInOne()
 	demo := exec.CommandContext(t.Context(), harness.InRepository(t, "examples/demo"))
 	demo.Dir = site.Dir
-	demo.Env = append(demo.Env, "PATH="+os.Getenv("PATH"), "DEMO_CONFIG=all-in-one.yaml", "DEMO_FORWARD="+example.Forward)
+	demo.Env = append(demo.Env, "PATH="+os.Getenv("PATH"), "DEMO_CONFIG="+example.Config, "DEMO_FORWARD="+example.Forward)
 	printed, err := demo.CombinedOutput()
 	require.NoError(t, err, "%s", printed)
 

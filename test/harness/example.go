@@ -3,6 +3,7 @@ package harness
 import (
 	"os"
 	"regexp"
+	"strings"
 
 	"github.com/stretchr/testify/require"
 )
@@ -10,6 +11,8 @@ import (
 // Example is one of the configs in examples/, moved to free ports.
 type Example struct {
 	Forward, GRPC, HTTP string // host:port
+
+	Config string // the moved file
 
 	site    *Site
 	configs []string
@@ -34,7 +37,8 @@ func (s *Site) Example(name string, overrides ...string) Example {
 	})
 	a := Example{Forward: moved["localhost:24224"], GRPC: moved["localhost:4317"], HTTP: moved["localhost:4318"], site: s}
 	require.NotContains(s.t, []string{a.Forward, a.GRPC, a.HTTP}, "", "the example must name each protocol's usual port")
-	a.configs = []string{s.Write(name, config)}
+	a.Config = s.Write(strings.ReplaceAll(a.Forward, ":", "-")+".yaml", config)
+	a.configs = []string{a.Config}
 	for _, override := range overrides {
 		a.configs = append(a.configs, "yaml:"+override)
 	}

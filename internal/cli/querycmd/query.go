@@ -64,7 +64,7 @@ func New() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.lake, "lake", "./fresnel-data/lake", "the lake: a folder, or an s3://, gs:// or azblob:// `URL`")
+	flags.StringVar(&o.lake, "lake", store.DefaultLake, "the lake: a folder, or an s3://, gs:// or azblob:// `URL`")
 	flags.StringVar(&o.format, "format", "table", "table, csv or json")
 	o.times = timeflag.Add(cmd)
 	flags.StringVar(&o.cache.Folder, "cache-dir", defaultCacheFolder(), "the `folder` for copies of an object store's files")

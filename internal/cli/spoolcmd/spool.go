@@ -21,7 +21,9 @@ func New() *cobra.Command {
 		Use:   "spool",
 		Short: "Look into a lake writer's spool, or store what it holds",
 		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return errors.New("say what to do: spool status, or spool drain") },
+		RunE: func(*cobra.Command, []string) error {
+			return errors.New("say what to do: spool status, or spool drain")
+		},
 	}
 	cmd.AddCommand(newStatus(), newDrain())
 	return cmd

@@ -20,6 +20,7 @@ type Builder struct {
 	fixed   int
 	rows    int
 	size    int
+	spelled int64
 }
 
 // vector is one column's steps.
@@ -86,6 +87,7 @@ func (b *Builder) Repeat(column int) {
 	if v := &b.vectors[column]; v.last != 0 && v.rows == b.rows {
 		v.repeats++
 		v.rows++
+		b.spelled += int64(len(v.steps) - v.last)
 	}
 }
 
@@ -101,8 +103,12 @@ func (b *Builder) Rows() int { return b.rows }
 // Size is about how many bytes the chunk has.
 func (b *Builder) Size() int { return b.size }
 
+// Spelled is the size of the values with every repeat spelled out, which is the work of writing them.
+func (b *Builder) Spelled() int64 { return b.spelled }
+
 func put[T string | []byte](b *Builder, column int, value T) {
 	v := &b.vectors[column]
+	b.spelled += int64(len(value))
 	if v.last != 0 && v.rows == b.rows && string(v.steps[v.last:]) == string(value) {
 		v.repeats++
 		v.rows++
@@ -153,7 +159,7 @@ func (b *Builder) Finish(label string) []byte {
 		}
 		*v = vector{column: v.column, steps: v.steps[:0]}
 	}
-	b.vectors, b.rows, b.size = b.vectors[:b.fixed], 0, 0
+	b.vectors, b.rows, b.size, b.spelled = b.vectors[:b.fixed], 0, 0, 0
 	clear(b.added)
 	return dst
 }

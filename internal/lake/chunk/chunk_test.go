@@ -92,6 +92,20 @@ func TestColumnsAddedAtRunTimeShareOneFile(t *testing.T) {
 	assert.Equal(t, []row{{N: 1}, {N: 2}, {N: 3, Status: new(int64(503))}, {N: 4, Tags: []string{"a", "b"}}}, rows)
 }
 
+func TestValuesChooseTheLayoutOfAnAddedColumn(t *testing.T) {
+	for distinct, want := range map[int64]Layout{5: Repetitive, 5000: Ordered} {
+		b, schema := NewBuilder(fixed), NewSchema(fixed)
+		for n := range int64(5000) {
+			b.Int(b.Add(&status), n%distinct)
+			b.EndRow()
+		}
+		var c Chunk
+		require.NoError(t, c.Parse(b.Finish("t")))
+		require.NoError(t, schema.Include(&c))
+		assert.Equal(t, want, schema.Added()[0].Layout)
+	}
+}
+
 func TestOneNameHasOneType(t *testing.T) {
 	b := NewBuilder(fixed)
 	b.Text(b.Add(&Column{Name: status.Name, Kind: Text, Source: status.Source}), "ok")

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"io"
 
-	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 )
 
@@ -26,7 +25,7 @@ func (e *footerEditor) Write(p []byte) (int, error) {
 	return e.out.Write(p)
 }
 
-func (e *footerEditor) finish(file *parquet.Writer) error {
+func (e *footerEditor) finish(file *fileWriter) error {
 	e.tail = new(bytes.Buffer)
 	if err := file.Close(); err != nil {
 		return err

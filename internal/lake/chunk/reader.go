@@ -16,6 +16,14 @@ type Row struct {
 // Value gives a scalar column's value.
 func (r *Row) Value(column int) parquet.Value { return r.Item(column, 0, 0) }
 
+// Values gives all of a scalar column or a list of scalars, with a null for one that is empty.
+func (r *Row) Values(column int) []parquet.Value {
+	if leaf := r.leaves[column][0]; leaf >= 0 {
+		return r.values[leaf]
+	}
+	return nil
+}
+
 // Len counts the items of a list column.
 func (r *Row) Len(column int) int {
 	if r.Item(column, 0, 0).DefinitionLevel() <= levelEmptyList {

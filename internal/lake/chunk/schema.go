@@ -14,7 +14,7 @@ const longestBounded = 256
 type Schema struct {
 	fixed []Column
 	index map[string]int // of the fixed columns; shared, and never changed
-	added map[string]Column
+	added map[string]*added
 	long  map[string]bool // columns with a value too long for bounds
 }
 
@@ -35,18 +35,9 @@ func indexByName(columns []Column) map[string]int {
 // independent of its original.
 func (s *Schema) Include(c *Chunk) error {
 	for _, in := range c.columns {
-		known, ok := s.added[string(in.name)]
-		if i, fixed := s.index[string(in.name)]; fixed {
-			known = s.fixed[i]
-		} else if !ok {
-			if len(in.source) == 0 || in.kind < Text || in.kind > Bool {
-				return fmt.Errorf("%w: unknown column %q", ErrMalformed, in.name)
-			}
-			known = Column{Name: string(in.name), Kind: in.kind, List: in.list, Source: string(in.source)}
-			if s.added == nil {
-				s.added = map[string]Column{}
-			}
-			s.added[known.Name] = known
+		known, err := s.column(in)
+		if err != nil {
+			return err
 		}
 		if known.Kind != in.kind || known.List != in.list || known.Source != string(in.source) {
 			return fmt.Errorf("%w: column %q has two definitions", ErrMalformed, in.name)
@@ -61,14 +52,33 @@ func (s *Schema) Include(c *Chunk) error {
 	return nil
 }
 
+func (s *Schema) column(in stored) (*Column, error) {
+	if i, fixed := s.index[string(in.name)]; fixed {
+		return &s.fixed[i], nil
+	}
+	a := s.added[string(in.name)]
+	if a == nil {
+		if len(in.source) == 0 || in.kind < Text || in.kind > Bool {
+			return nil, fmt.Errorf("%w: unknown column %q", ErrMalformed, in.name)
+		}
+		a = &added{Column: Column{Name: string(in.name), Kind: in.kind, List: in.list, Source: string(in.source)}}
+		if s.added == nil {
+			s.added = map[string]*added{}
+		}
+		s.added[a.Name] = a
+	}
+	a.sample(in.steps)
+	return &a.Column, nil
+}
+
 // Added gives the columns that chunks added, by name.
 func (s *Schema) Added() []Column {
-	added := make([]Column, 0, len(s.added))
-	for _, c := range s.added {
-		added = append(added, c)
+	columns := make([]Column, 0, len(s.added))
+	for _, a := range s.added {
+		columns = append(columns, a.laidOut())
 	}
-	slices.SortFunc(added, func(a, b Column) int { return strings.Compare(a.Name, b.Name) })
-	return added
+	slices.SortFunc(columns, func(a, b Column) int { return strings.Compare(a.Name, b.Name) })
+	return columns
 }
 
 // bounded reports whether the least and greatest values of one of c's leaves are worth keeping.

@@ -21,10 +21,13 @@ const (
 
 var codec = &zstd.Codec{Level: zstd.SpeedFastest}
 
+// fileWriter has no type of row: its schema is made at run time, and it is written by column.
+type fileWriter = parquet.GenericWriter[any]
+
 // Writer writes chunks as one Parquet file.
 type Writer struct {
 	out     *footerEditor
-	file    *parquet.Writer
+	file    *fileWriter
 	index   map[string]int
 	columns []columnWriter
 	steps   [][]byte // of the chunk being written, by column
@@ -52,7 +55,7 @@ func NewWriter(out io.Writer, schema *Schema, metadata map[string]string) *Write
 			}
 		}
 	}
-	w.file = parquet.NewWriter(w.out, options...)
+	w.file = parquet.NewGenericWriter[any](w.out, options...)
 
 	leaves, batch := w.file.ColumnWriters(), new(valueBatch)
 	for i := range columns {

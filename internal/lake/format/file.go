@@ -1,13 +1,16 @@
 package format
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/fresnel/fresnel/internal/lake/chunk"
+	"github.com/fresnel/fresnel/internal/schema"
 )
 
 // Version is the format that this release writes, and the newest that it reads.
@@ -22,34 +25,70 @@ const (
 )
 
 // NewWriter starts one of the table's files.
-func (t *Table) NewWriter(w io.Writer, schema *chunk.Schema) *chunk.Writer {
+func (t *Table) NewWriter(w io.Writer, columns *chunk.Schema) *chunk.Writer {
 	paths := []byte{'{'}
-	for i, c := range schema.Added() {
+	for i, c := range columns.Added() {
 		if i > 0 {
 			paths = append(paths, ',')
 		}
 		paths = append(append(appendJSONString(paths, c.Name), ':'), c.Source...)
 	}
-	return chunk.NewWriter(w, schema, map[string]string{
+	return chunk.NewWriter(w, columns, map[string]string{
 		VersionKey: strconv.Itoa(Version),
 		TableKey:   t.Name,
 		ColumnsKey: string(append(paths, '}')),
 	})
 }
 
+func open(r io.ReaderAt, size int64) (*parquet.File, error) {
+	// In an object store each read is a request, so reads are large and the footer takes one.
+	file, err := parquet.OpenFile(r, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true),
+		parquet.SkipMagicBytes(true), parquet.OptimisticRead(true), parquet.ReadBufferSize(64<<10))
+	if err != nil {
+		return nil, err
+	}
+	// Other engines drop the key when they rewrite a file, and keep the columns.
+	if written, ok := file.Lookup(VersionKey); ok {
+		if version, err := strconv.Atoi(written); err != nil || version > Version {
+			return nil, fmt.Errorf("it has format version %q, and this release reads up to %d: %w", written, Version, ErrNewer)
+		}
+	}
+	return file, nil
+}
+
+// ErrNewer is wrapped by the refusal of a file that a later release wrote.
+var ErrNewer = errors.New("upgrade fresnel")
+
+// CountRows reads a file's footer.
+func CountRows(r io.ReaderAt, size int64) (int64, error) {
+	file, err := open(r, size)
+	if err != nil {
+		return 0, err
+	}
+	return file.NumRows(), nil
+}
+
 // read calls visit for each row of one of the table's files.
 func (t *Table) read(r io.ReaderAt, size int64, visit func(*rowReader)) error {
-	file, err := parquet.OpenFile(r, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	file, err := open(r, size)
 	if err != nil {
 		return err
 	}
-	written, _ := file.Lookup(VersionKey)
-	if version, err := strconv.Atoi(written); err != nil || version > Version {
-		return fmt.Errorf("the file has lake format %q, and this release reads formats up to %d", written, Version)
+	typed, err := typedColumns(file)
+	if err != nil {
+		return err
 	}
-	reader := &rowReader{common: &t.common}
+	reader, columns := &rowReader{common: &t.common}, slices.Clip(t.columns)
+	for _, c := range typed { // by name, so those of the resource are together
+		keys, readers := c.Path.Keys(), &reader.attrs
+		if keys[0] == schema.InResource {
+			readers = &reader.resource
+		}
+		*readers = append(*readers, typedReader{Column: c, index: len(columns), keys: keys[1:]})
+		columns = append(columns, chunk.Column{Name: c.Name, List: c.Type.IsList()})
+	}
 	rows := 0
-	return chunk.Read(file, t.columns, func(row *chunk.Row) error {
+	return chunk.Read(file, columns, func(row *chunk.Row) error {
 		reader.Row = row
 		visit(reader)
 		if rows++; reader.err != nil {

@@ -40,14 +40,16 @@ var logLayout, logColumns = func() (all layout, c logIndexes) {
 }()
 
 // Logs encodes records for the logs table, and Fresnel's own for the events table.
-func (e *Encoder) Logs(logs plog.Logs, arrival time.Time) [][]byte {
-	e.begin(arrival)
+func (e *Encoder) Logs(logs plog.Logs, typed *Typed, arrival time.Time) ([][]byte, error) {
+	e.begin(typed, arrival)
 	for _, resource := range logs.ResourceLogs().All() {
 		e.enterResource(resource.Resource(), resource.SchemaUrl())
 		for _, scope := range resource.ScopeLogs().All() {
 			e.enterScope(scope.Scope(), scope.SchemaUrl())
 			for _, record := range scope.LogRecords().All() {
-				e.log(record)
+				if !e.refused() {
+					e.log(record)
+				}
 			}
 		}
 	}

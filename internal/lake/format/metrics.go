@@ -91,8 +91,8 @@ type histogramPoint interface {
 }
 
 // Metrics encodes a row for each data point.
-func (e *Encoder) Metrics(metrics pmetric.Metrics, arrival time.Time) [][]byte {
-	e.begin(arrival)
+func (e *Encoder) Metrics(metrics pmetric.Metrics, arrival time.Time) ([][]byte, error) {
+	e.begin(nil, arrival)
 	for _, resource := range metrics.ResourceMetrics().All() {
 		e.enterResource(resource.Resource(), resource.SchemaUrl())
 		for _, scope := range resource.ScopeMetrics().All() {
@@ -110,12 +110,18 @@ func (e *Encoder) metric(m pmetric.Metric) {
 	switch m.Type() {
 	case pmetric.MetricTypeGauge:
 		for _, p := range m.Gauge().DataPoints().All() {
+			if e.refused() {
+				return
+			}
 			r := e.startPoint(m, typeGauge, p)
 			r.number(p)
 			r.end()
 		}
 	case pmetric.MetricTypeSum:
 		for _, p := range m.Sum().DataPoints().All() {
+			if e.refused() {
+				return
+			}
 			r := e.startPoint(m, typeSum, p)
 			r.Int(c.temporality, int64(m.Sum().AggregationTemporality()))
 			r.Bool(c.monotonic, m.Sum().IsMonotonic())
@@ -124,6 +130,9 @@ func (e *Encoder) metric(m pmetric.Metric) {
 		}
 	case pmetric.MetricTypeHistogram:
 		for _, p := range m.Histogram().DataPoints().All() {
+			if e.refused() {
+				return
+			}
 			r := e.startPoint(m, typeHistogram, p)
 			r.histogram(p, m.Histogram().AggregationTemporality())
 			r.counts(c.bucketCounts, p.BucketCounts())
@@ -137,6 +146,9 @@ func (e *Encoder) metric(m pmetric.Metric) {
 		}
 	case pmetric.MetricTypeExponentialHistogram:
 		for _, p := range m.ExponentialHistogram().DataPoints().All() {
+			if e.refused() {
+				return
+			}
 			r := e.startPoint(m, typeExponential, p)
 			r.histogram(p, m.ExponentialHistogram().AggregationTemporality())
 			r.Int(c.scale, int64(p.Scale()))
@@ -150,6 +162,9 @@ func (e *Encoder) metric(m pmetric.Metric) {
 		}
 	case pmetric.MetricTypeSummary:
 		for _, p := range m.Summary().DataPoints().All() {
+			if e.refused() {
+				return
+			}
 			r := e.startPoint(m, typeSummary, p)
 			r.Int(c.count, int64(p.Count()))
 			r.Double(c.sum, p.Sum())

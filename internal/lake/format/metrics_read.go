@@ -16,7 +16,7 @@ func ReadMetrics(file io.ReaderAt, size int64) (pmetric.Metrics, error) {
 	var resource pmetric.ResourceMetrics
 	var scope pmetric.ScopeMetrics
 	var metric pmetric.Metric
-	var last []parquet.Value
+	var last [][]parquet.Value
 	return metrics, Metrics.read(file, size, func(r *rowReader) {
 		newScope := r.origin(
 			func() resourceHolder { resource = metrics.ResourceMetrics().AppendEmpty(); return resource },

@@ -13,6 +13,7 @@ import (
 // each chunk that those records reach.
 type origin struct {
 	serial int
+	copies int // of the resource, so far
 
 	resource          pcommon.Resource
 	resourceSchemaURL string
@@ -25,7 +26,7 @@ type origin struct {
 
 func (e *Encoder) enterResource(resource pcommon.Resource, schemaURL string) {
 	o := &e.origin
-	o.resource, o.resourceSchemaURL = resource, schemaURL
+	o.resource, o.resourceSchemaURL, o.copies = resource, schemaURL, 0
 	o.service = field.Service{}.With(resource.Attributes())
 	o.class = classOf(resource.Attributes(), DefaultClass)
 }
@@ -37,7 +38,8 @@ func (e *Encoder) enterScope(scope pcommon.InstrumentationScope, schemaURL strin
 
 func (r row) setOrigin() {
 	c, o := &r.open.table.common, &r.e.origin
-	r.object(c.resource, o.resource.Attributes())
+	r.split(c.resource, r.fields().resource, o.resource.Attributes(), nil)
+	r.open.resource = append(r.open.resource[:0], r.e.splitter.set...)
 	if refs := entity.ResourceEntityRefs(o.resource); refs.Len() > 0 {
 		r.e.json = appendJSON(r.e.json[:0], describeEntities(refs))
 		r.Bytes(c.resourceEntities, r.e.json)
@@ -58,6 +60,9 @@ func (r row) repeatOrigin() {
 	for column := c.resource; column <= c.scopeSchemaURL; column++ {
 		r.Repeat(column)
 	}
+	for _, column := range r.open.resource {
+		r.Repeat(column)
+	}
 }
 
 // resourceHolder and scopeHolder are what the three signals' containers have in common.
@@ -76,9 +81,10 @@ type (
 // fills in what they return.
 func (r *rowReader) origin(newResource func() resourceHolder, newScope func() scopeHolder) (changed bool) {
 	c := r.common
-	if r.differs(&r.lastResource, c.resource, c.resourceSchemaURL) {
+	typedDiffer := len(r.resource) > 0 && r.differs(&r.lastTyped, r.resource[0].index, r.resource[len(r.resource)-1].index)
+	if r.differs(&r.lastResource, c.resource, c.resourceSchemaURL) || typedDiffer {
 		holder := newResource()
-		r.object(r.Value(c.resource), holder.Resource().Attributes())
+		r.join(r.resource, c.resource, holder.Resource().Attributes())
 		if r.Has(c.resourceEntities) {
 			r.entities(holder.Resource())
 		}

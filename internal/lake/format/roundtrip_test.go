@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -45,6 +44,12 @@ func files(t require.TestingT, chunks [][]byte) map[string]*bytes.Reader {
 	return written
 }
 
+func encode(t require.TestingT, encoder *Encoder, logs plog.Logs, typed *Typed) [][]byte {
+	chunks, err := encoder.Logs(logs, typed, otlptest.Now)
+	require.NoError(t, err)
+	return chunks
+}
+
 func readLogs(t require.TestingT, written map[string]*bytes.Reader) (records []string) {
 	for _, file := range written {
 		logs, err := ReadLogs(file, file.Size())
@@ -58,7 +63,7 @@ func TestLogsComeBackEqual(t *testing.T) {
 	var encoder Encoder // shared, as in a writer
 	otlptest.Check(t, func(t *rapid.T) {
 		first, second := otlptest.Logs(t), otlptest.Logs(t)
-		written := files(t, append(encoder.Logs(first, otlptest.Now), encoder.Logs(second, otlptest.Now)...))
+		written := files(t, append(encode(t, &encoder, first, someColumns(t, first)), encode(t, &encoder, second, nil)...))
 		require.ElementsMatch(t, append(otlptest.LogRecords(first), otlptest.LogRecords(second)...), readLogs(t, written))
 	})
 }
@@ -68,7 +73,9 @@ func TestSpansComeBackEqual(t *testing.T) {
 	otlptest.Check(t, func(t *rapid.T) {
 		traces := otlptest.Traces(t)
 		var read []string
-		for _, file := range files(t, encoder.Traces(traces, otlptest.Now)) {
+		chunks, err := encoder.Traces(traces, nil, otlptest.Now)
+		require.NoError(t, err)
+		for _, file := range files(t, chunks) {
 			back, err := ReadTraces(file, file.Size())
 			require.NoError(t, err)
 			read = append(read, otlptest.Spans(back)...)
@@ -82,7 +89,9 @@ func TestMetricsComeBackEqual(t *testing.T) {
 	otlptest.Check(t, func(t *rapid.T) {
 		metrics := otlptest.Metrics(t)
 		var read []string
-		for _, file := range files(t, encoder.Metrics(metrics, otlptest.Now)) {
+		chunks, err := encoder.Metrics(metrics, otlptest.Now)
+		require.NoError(t, err)
+		for _, file := range files(t, chunks) {
 			back, err := ReadMetrics(file, file.Size())
 			require.NoError(t, err)
 			read = append(read, otlptest.Points(back)...)
@@ -102,7 +111,7 @@ func TestHugeValuesAreStoredOnce(t *testing.T) {
 	records.AppendEmpty().Body().SetStr(huge)
 	records.AppendEmpty().SetSeverityText(huge) // a column that normally has bounds
 	records.AppendEmpty().Body().SetStr("neighbour")
-	written := files(t, new(Encoder).Logs(logs, otlptest.Now))
+	written := files(t, encode(t, new(Encoder), logs, nil))
 	for _, file := range written {
 		assert.Less(t, file.Size(), int64(100_000))
 	}
@@ -117,14 +126,31 @@ func TestManyRowsOverManyHours(t *testing.T) {
 			record.SetTimestamp(pcommon.NewTimestampFromTime(otlptest.Now.Add(-time.Duration(i%(openChunks+1)) * time.Hour)))
 		}
 	}
-	written, rows := files(t, new(Encoder).Logs(logs, otlptest.Now)), int64(0)
-	for _, file := range written {
-		opened, err := parquet.OpenFile(file, file.Size())
-		require.NoError(t, err)
-		rows += opened.NumRows()
+	rows := map[string]int{}
+	for _, data := range encode(t, new(Encoder), logs, nil) {
+		var c chunk.Chunk
+		require.NoError(t, c.Parse(data))
+		rows[c.Label] += c.Rows
 	}
-	assert.Len(t, written, openChunks+1)
-	assert.EqualValues(t, records.Len(), rows)
+	assert.Len(t, rows, openChunks+1)
+	assert.Equal(t, chunk.MaxRows+3, rows["logs/retention=default/date=2026-03-14/hour=09"])
+}
+
+func TestLargeResourceIsNotMultiplied(t *testing.T) {
+	batch := func(count, hours int) plog.Logs {
+		logs, records := newLogs()
+		logs.ResourceLogs().At(0).Resource().Attributes().PutStr("manifest", strings.Repeat("x", 2<<20))
+		for i := range count {
+			records.AppendEmpty().SetTimestamp(pcommon.NewTimestampFromTime(otlptest.Now.Add(-time.Duration(i%hours) * time.Hour)))
+		}
+		return logs
+	}
+	var encoder Encoder
+	for _, logs := range []plog.Logs{batch(100_000, 1), batch(100, 100)} {
+		_, err := encoder.Logs(logs, nil, otlptest.Now)
+		require.ErrorIs(t, err, ErrTooLarge)
+	}
+	assert.Len(t, encode(t, &encoder, batch(1000, 2), nil), 2)
 }
 
 func TestRecordsAreFiled(t *testing.T) {
@@ -145,7 +171,7 @@ func TestRecordsAreFiled(t *testing.T) {
 	} {
 		logs, records := newLogs()
 		c.fill(records.AppendEmpty())
-		assert.Contains(t, files(t, new(Encoder).Logs(logs, otlptest.Now)), c.folder, name)
+		assert.Contains(t, files(t, encode(t, new(Encoder), logs, nil)), c.folder, name)
 	}
 }
 
@@ -154,5 +180,5 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	schema := Logs.Schema()
 	require.NoError(t, chunk.NewWriter(&file, &schema, map[string]string{VersionKey: "99"}).Close())
 	_, err := ReadLogs(bytes.NewReader(file.Bytes()), int64(file.Len()))
-	require.ErrorContains(t, err, `lake format "99"`)
+	require.ErrorContains(t, err, `format version "99"`)
 }

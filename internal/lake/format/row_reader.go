@@ -3,6 +3,8 @@ package format
 import (
 	"encoding/hex"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -15,9 +17,10 @@ import (
 // one after another.
 type rowReader struct {
 	*chunk.Row
-	common                  *commonColumns
-	lastResource, lastScope []parquet.Value
-	err                     error
+	common                             *commonColumns
+	attrs, resource                    []typedReader
+	lastResource, lastTyped, lastScope [][]parquet.Value
+	err                                error
 }
 
 func (r *rowReader) check(err error) {
@@ -27,18 +30,26 @@ func (r *rowReader) check(err error) {
 }
 
 // differs reports whether a range of columns holds something other than last, and updates last.
-func (r *rowReader) differs(last *[]parquet.Value, from, to int) bool {
+func (r *rowReader) differs(last *[][]parquet.Value, from, to int) bool {
 	same := len(*last) > 0
 	for column := from; same && column <= to; column++ {
-		same = parquet.Equal((*last)[column-from], r.Value(column))
+		same = slices.EqualFunc((*last)[column-from], r.Values(column), identical)
 	}
 	if !same {
 		*last = (*last)[:0]
 		for column := from; column <= to; column++ {
-			*last = append(*last, r.Value(column).Clone())
+			*last = append(*last, parquet.Row(r.Values(column)).Clone())
 		}
 	}
 	return !same
+}
+
+// identical tells 0 from -0, and takes NaN for itself.
+func identical(a, b parquet.Value) bool {
+	if a.Kind() == parquet.Double && b.Kind() == parquet.Double {
+		return math.Float64bits(a.Double()) == math.Float64bits(b.Double())
+	}
+	return parquet.Equal(a, b)
 }
 
 func (r *rowReader) text(v parquet.Value) string {
@@ -83,7 +94,7 @@ func timestamp(v parquet.Value) pcommon.Timestamp { return pcommon.Timestamp(v.U
 
 // attributes reads a record's attributes, and puts them after those that were read from columns.
 func (r *rowReader) attributes(claimed *xpdata.MapBuilder, into pcommon.Map) {
-	r.object(r.Value(r.common.attributes), into)
+	r.join(r.attrs, r.common.attributes, into)
 	for key, value := range into.All() {
 		value.MoveTo(claimed.AppendEmpty(key))
 	}

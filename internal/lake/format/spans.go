@@ -42,14 +42,16 @@ var spanLayout, spanColumns = func() (all layout, c spanIndexes) {
 }()
 
 // Traces encodes spans.
-func (e *Encoder) Traces(traces ptrace.Traces, arrival time.Time) [][]byte {
-	e.begin(arrival)
+func (e *Encoder) Traces(traces ptrace.Traces, typed *Typed, arrival time.Time) ([][]byte, error) {
+	e.begin(typed, arrival)
 	for _, resource := range traces.ResourceSpans().All() {
 		e.enterResource(resource.Resource(), resource.SchemaUrl())
 		for _, scope := range resource.ScopeSpans().All() {
 			e.enterScope(scope.Scope(), scope.SchemaUrl())
 			for _, span := range scope.Spans().All() {
-				e.span(span)
+				if !e.refused() {
+					e.span(span)
+				}
 			}
 		}
 	}

@@ -87,7 +87,7 @@ func listOf(c chunk.Column) chunk.Column {
 
 // commonColumns are the indexes of the columns that every table has.
 type commonColumns struct {
-	time, service, attributes, retentionClass int
+	time, service, attributes, derived, retentionClass int
 
 	// The origin's: these are the same for every record of a scope.
 	resource, resourceEntities, resourceDropped, resourceSchemaURL         int
@@ -100,6 +100,7 @@ func define(own func(*layout)) (l layout, c commonColumns) {
 	c.service = l.text("service", chunk.Repetitive)
 	own(&l)
 	c.attributes = l.text("attributes", chunk.Varied)
+	c.derived = l.text("derived_columns", chunk.Shared)
 	c.retentionClass = l.text("retention_class", chunk.Repetitive)
 	c.resource = l.text("resource", chunk.Shared)
 	c.resourceEntities = l.text("resource_entities", chunk.Shared)

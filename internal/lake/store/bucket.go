@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -59,9 +58,31 @@ func (b bucket) Put(ctx context.Context, name string, write func(io.Writer) erro
 	return b.explain(err)
 }
 
-func (b bucket) Has(ctx context.Context, name string) (bool, error) {
-	has, err := b.blobs.Exists(ctx, name)
-	return has, b.explain(err)
+func (b bucket) PutNew(ctx context.Context, name string, data []byte) error {
+	return b.explain(b.blobs.WriteAll(ctx, name, data, &blob.WriterOptions{IfNotExist: true}))
+}
+
+func (b bucket) Size(ctx context.Context, name string) (int64, error) {
+	attributes, err := b.blobs.Attributes(ctx, name)
+	if err != nil {
+		return 0, b.explain(err)
+	}
+	return attributes.Size, nil
+}
+
+func (b bucket) ReaderAt(ctx context.Context, name string) io.ReaderAt {
+	return readerAt(func(p []byte, offset int64) (int, error) {
+		r, err := b.blobs.NewRangeReader(ctx, name, offset, int64(len(p)), nil)
+		if err != nil {
+			return 0, b.explain(err)
+		}
+		defer r.Close()
+		n, err := io.ReadFull(r, p)
+		if err != nil && offset+int64(n) == r.Size() {
+			return n, io.EOF
+		}
+		return n, b.explain(err)
+	})
 }
 
 func (b bucket) Open(ctx context.Context, name string) (io.ReadCloser, error) {
@@ -126,9 +147,11 @@ func (e bucketError) Unwrap() error { return e.cause }
 func (e bucketError) Is(target error) bool {
 	switch gcerrors.Code(e.cause) {
 	case gcerrors.NotFound:
-		return errors.Is(fs.ErrNotExist, target)
+		return target == fs.ErrNotExist
+	case gcerrors.FailedPrecondition, gcerrors.AlreadyExists:
+		return target == fs.ErrExist
 	case gcerrors.PermissionDenied:
-		return errors.Is(fs.ErrPermission, target)
+		return target == fs.ErrPermission
 	default:
 		return false
 	}

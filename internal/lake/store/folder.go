@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"iter"
 	"path"
 	"path/filepath"
+	"time"
 
 	"github.com/fresnel/fresnel/internal/disk"
 )
@@ -39,16 +41,47 @@ func (f folder) Put(_ context.Context, name string, write func(io.Writer) error)
 	return disk.WriteFile(f.fs, f.path(name), 0o644, write)
 }
 
-func (f folder) Has(_ context.Context, name string) (bool, error) {
-	_, err := f.fs.Stat(f.path(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
+// PutNew takes a lock, as not every shared file system has hard links or a rename that will not replace.
+func (f folder) PutNew(ctx context.Context, name string, data []byte) error {
+	if err := disk.MkdirAll(f.fs, f.root, 0o755); err != nil {
+		return err
 	}
-	if err == nil {
-		// Its writer may have been killed between the rename and the sync.
-		err = disk.SyncPath(f.fs, filepath.Dir(f.path(name)))
+	lock, err := f.fs.Lock(f.path(".lock"))
+	for errors.Is(err, disk.ErrLocked) && ctx.Err() == nil {
+		time.Sleep(10 * time.Millisecond)
+		lock, err = f.fs.Lock(f.path(".lock"))
 	}
-	return err == nil, err
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if _, err := f.Size(ctx, name); !errors.Is(err, fs.ErrNotExist) {
+		return cmp.Or(err, fs.ErrExist)
+	}
+	return f.Put(ctx, name, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+func (f folder) Size(_ context.Context, name string) (int64, error) {
+	info, err := f.fs.Stat(f.path(name))
+	if err != nil {
+		return 0, err
+	}
+	// Its writer may have been killed between the rename and the sync.
+	return info.Size(), disk.SyncPath(f.fs, filepath.Dir(f.path(name)))
+}
+
+func (f folder) ReaderAt(_ context.Context, name string) io.ReaderAt {
+	return readerAt(func(p []byte, offset int64) (int, error) {
+		file, err := f.fs.Open(f.path(name))
+		if err != nil {
+			return 0, err
+		}
+		defer file.Close()
+		return file.ReadAt(p, offset)
+	})
 }
 
 func (f folder) Open(_ context.Context, name string) (io.ReadCloser, error) {

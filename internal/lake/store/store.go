@@ -22,8 +22,13 @@ type Store interface {
 	// Put stores what write produces. The file appears whole or not at all, and once Put
 	// returns nil it survives power loss.
 	Put(ctx context.Context, name string, write func(io.Writer) error) error
-	// Has reports whether a file is there and would survive power loss.
-	Has(ctx context.Context, name string) (bool, error)
+	// PutNew is Put for a file that must not exist yet. If it does, the error wraps fs.ErrExist.
+	PutNew(ctx context.Context, name string, data []byte) error
+	// Size gives the size of a file that is there and would survive power loss. The error for a
+	// missing one wraps fs.ErrNotExist.
+	Size(ctx context.Context, name string) (int64, error)
+	// ReaderAt reads parts of a file. Each read may be a request, so make few.
+	ReaderAt(ctx context.Context, name string) io.ReaderAt
 	// Open reads a file. The error for a missing one wraps fs.ErrNotExist.
 	Open(ctx context.Context, name string) (io.ReadCloser, error)
 	// List gives what lies directly in a folder ("" is the top). A missing folder is empty.
@@ -34,6 +39,10 @@ type Store interface {
 	String() string
 	Close() error
 }
+
+type readerAt func(p []byte, offset int64) (int, error)
+
+func (r readerAt) ReadAt(p []byte, offset int64) (int, error) { return r(p, offset) }
 
 // Entry is a file or a folder in a lake.
 type Entry struct {

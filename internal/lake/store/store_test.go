@@ -26,16 +26,19 @@ func TestBothKindsBehaveAlike(t *testing.T) {
 		require.NoError(t, put("logs/a/whole", nil))
 		require.ErrorIs(t, put("logs/a/half", broken), broken)
 
-		has, err := lake.Has(ctx, "logs/a/whole")
+		require.ErrorIs(t, lake.PutNew(ctx, "logs/a/whole", []byte("another")), fs.ErrExist)
+		size, err := lake.Size(ctx, "logs/a/whole")
 		require.NoError(t, err)
-		assert.True(t, has)
+		end, err := io.ReadAll(io.NewSectionReader(lake.ReaderAt(ctx, "logs/a/whole"), size-2, 100))
+		require.NoError(t, err)
+		assert.Equal(t, "ws", string(end))
 		_, err = lake.Open(ctx, "logs/a/half")
 		require.ErrorIs(t, err, fs.ErrNotExist)
-		for folder, want := range map[string][]string{"": {"logs"}, "logs/a": {"logs/a/whole"}, "spans": nil} {
+		for folder, want := range map[string][]string{"logs": {"logs/a"}, "logs/a": {"logs/a/whole"}, "spans": nil} {
 			var names []string
 			for entry, err := range lake.List(ctx, folder) {
 				require.NoError(t, err)
-				assert.Equal(t, folder == "", entry.IsFolder)
+				assert.Equal(t, folder == "logs", entry.IsFolder)
 				names = append(names, entry.Name)
 			}
 			assert.Equal(t, want, names)

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/fresnel/fresnel/internal/lake/chunk"
+	"github.com/fresnel/fresnel/internal/lake/format"
 )
 
 const (
@@ -47,7 +48,7 @@ func (j *job) storeFiles(ctx context.Context) error {
 			err := j.storeFile(ctx, name, files[folder], fresh)
 			mu.Lock()
 			defer mu.Unlock()
-			if errors.Is(err, chunk.ErrMalformed) { // it would hold up every later segment for ever
+			if errors.Is(err, chunk.ErrMalformed) || errors.Is(err, errFewerRows) { // it would hold up every later segment for ever
 				j.plan.damage = append(j.plan.damage, j.wholeSegment(fmt.Sprintf("the rows for %s: %v", folder, err)))
 			} else if err != nil {
 				return fmt.Errorf("storing %s: %w", name, err)
@@ -64,7 +65,7 @@ func (j *job) storeFile(ctx context.Context, name string, f *file, fresh bool) e
 	defer cancel()
 	if !fresh {
 		// Credentials that may only write cannot ask. Writing again is safe: same name, same rows.
-		if has, err := j.lake.Has(ctx, name); has || err != nil && !errors.Is(err, fs.ErrPermission) {
+		if err := j.checkStored(ctx, name, f); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 			return err
 		}
 	}
@@ -77,6 +78,37 @@ func (j *job) storeFile(ctx context.Context, name string, f *file, fresh bool) e
 		j.observer.Stored(f.table.Name, f.rows, out.bytes)
 	}
 	return err
+}
+
+var errFewerRows = errors.New("delete that file, and drain this segment again")
+
+// checkStored gives nil if the lake has all of a file. It may have only part of a segment that was
+// stored while it was damaged, and has been restored since.
+func (j *job) checkStored(ctx context.Context, name string, f *file) error {
+	size, err := j.lake.Size(ctx, name)
+	if err != nil {
+		return err
+	}
+	var unreachable error
+	rows, err := format.CountRows(watchedReader{j.lake.ReaderAt(ctx, name), &unreachable}, size)
+	if unreachable == nil && (err != nil || rows < f.rows) {
+		return fmt.Errorf("the lake's %s has %d of the %d: %w", name, rows, f.rows, errFewerRows)
+	}
+	return unreachable
+}
+
+// watchedReader tells a file that cannot be reached from one that cannot be parsed.
+type watchedReader struct {
+	io.ReaderAt
+	failure *error
+}
+
+func (w watchedReader) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := w.ReaderAt.ReadAt(p, offset)
+	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+		*w.failure = err
+	}
+	return n, err
 }
 
 func (j *job) encode(ctx context.Context, out io.Writer, f *file) error {

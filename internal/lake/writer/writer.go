@@ -107,26 +107,26 @@ func open(ctx context.Context, set Settings) (*Writer, error) {
 }
 
 // Logs returns nil once the records would survive power loss. While the spool is full it waits, until ctx ends.
-func (w *Writer) Logs(ctx context.Context, logs plog.Logs) error {
-	return w.write(ctx, func(e *format.Encoder) [][]byte { return e.Logs(logs, time.Now()) })
+func (w *Writer) Logs(ctx context.Context, logs plog.Logs, typed *format.Typed) error {
+	return w.write(ctx, func(e *format.Encoder) ([][]byte, error) { return e.Logs(logs, typed, time.Now()) })
 }
 
 // Traces is Logs for spans.
-func (w *Writer) Traces(ctx context.Context, traces ptrace.Traces) error {
-	return w.write(ctx, func(e *format.Encoder) [][]byte { return e.Traces(traces, time.Now()) })
+func (w *Writer) Traces(ctx context.Context, traces ptrace.Traces, typed *format.Typed) error {
+	return w.write(ctx, func(e *format.Encoder) ([][]byte, error) { return e.Traces(traces, typed, time.Now()) })
 }
 
 // Metrics is Logs for data points.
 func (w *Writer) Metrics(ctx context.Context, metrics pmetric.Metrics) error {
-	return w.write(ctx, func(e *format.Encoder) [][]byte { return e.Metrics(metrics, time.Now()) })
+	return w.write(ctx, func(e *format.Encoder) ([][]byte, error) { return e.Metrics(metrics, time.Now()) })
 }
 
-func (w *Writer) write(ctx context.Context, encode func(*format.Encoder) [][]byte) error {
+func (w *Writer) write(ctx context.Context, encode func(*format.Encoder) ([][]byte, error)) error {
 	encoder := w.encoders.Get().(*format.Encoder)
-	chunks := encode(encoder)
+	chunks, err := encode(encoder)
 	w.encoders.Put(encoder)
 	if len(chunks) == 0 {
-		return nil
+		return err
 	}
 	return w.spool.Append(ctx, chunks, func(segment *spool.Segment, places []spool.Place) {
 		w.plans.add(segment, places, chunks)

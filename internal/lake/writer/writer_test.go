@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -115,7 +116,7 @@ func crash(t *testing.T, fsys *disktest.FS, life string, n int, end func() *disk
 		for sender := range 2 {
 			senders.Go(func() {
 				for i := range 4 {
-					if name := fmt.Sprint(life, sender, i); w.Logs(t.Context(), batch(name)) == nil {
+					if name := fmt.Sprint(life, sender, i); w.Logs(t.Context(), batch(name), nil) == nil {
 						mu.Lock()
 						acked = append(acked, name)
 						mu.Unlock()
@@ -171,8 +172,8 @@ func TestTimerFlushesAndTrims(t *testing.T) {
 		set, _ := settings(fsys)
 		w, err := Open(t.Context(), set)
 		require.NoError(t, err)
-		require.NoError(t, w.Logs(t.Context(), batch("a")))
-		require.NoError(t, w.Logs(t.Context(), batch("b")))
+		require.NoError(t, w.Logs(t.Context(), batch("a"), nil))
+		require.NoError(t, w.Logs(t.Context(), batch("b"), nil))
 		// Rows that fit the buffer never come from the spool.
 		fsys.Damage(segments(t, fsys)[0].Path(), func([]byte) []byte { return nil })
 
@@ -206,7 +207,7 @@ func TestOutageFillsPushesBackAndDrains(t *testing.T) {
 		for err == nil {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 			name := fmt.Sprint(len(acked))
-			if err = w.Logs(ctx, batch(name)); err == nil {
+			if err = w.Logs(ctx, batch(name), nil); err == nil {
 				acked = append(acked, name)
 			}
 			cancel()
@@ -215,7 +216,7 @@ func TestOutageFillsPushesBackAndDrains(t *testing.T) {
 		assert.InDelta(t, set.Limits.MaxSize-500, w.Spooled(), 500)
 
 		fsys.Before(nil)
-		require.NoError(t, w.Logs(t.Context(), batch("waited")))
+		require.NoError(t, w.Logs(t.Context(), batch("waited"), nil))
 		require.NoError(t, w.Close(t.Context()))
 		assert.Equal(t, once(append(acked, "waited")...), stored(t, fsys))
 		assert.Greater(t, o.failures, 100)
@@ -228,14 +229,14 @@ func TestFullDiskRefusesAndRecovers(t *testing.T) {
 		set, _ := settings(fsys)
 		w, err := Open(t.Context(), set)
 		require.NoError(t, err)
-		require.NoError(t, w.Logs(t.Context(), batch("before")))
+		require.NoError(t, w.Logs(t.Context(), batch("before"), nil))
 		fsys.SetFree(10)
 		for range 100 {
-			require.ErrorIs(t, w.Logs(t.Context(), batch("refused")), syscall.ENOSPC)
+			require.ErrorIs(t, w.Logs(t.Context(), batch("refused"), nil), syscall.ENOSPC)
 		}
 		time.Sleep(time.Minute)
 		fsys.SetFree(1 << 20)
-		require.NoError(t, w.Logs(t.Context(), batch("after")))
+		require.NoError(t, w.Logs(t.Context(), batch("after"), nil))
 		require.NoError(t, w.Close(t.Context()))
 		assert.Equal(t, once("before", "after"), stored(t, fsys))
 	})
@@ -247,7 +248,7 @@ func TestCloseDuringAnOutageLeavesTheSpool(t *testing.T) {
 	set, _ := settings(fsys)
 	w, err := Open(t.Context(), set)
 	require.NoError(t, err)
-	require.NoError(t, w.Logs(t.Context(), batch("a")))
+	require.NoError(t, w.Logs(t.Context(), batch("a"), nil))
 	require.ErrorIs(t, w.Close(t.Context()), ErrLeftInSpool)
 
 	contents, err := Inspect(fsys, set.Spool)
@@ -266,7 +267,7 @@ func TestCorruptionCostsOneEntryAndIsSetAside(t *testing.T) {
 		w, err := Open(t.Context(), set)
 		require.NoError(t, err)
 		for _, name := range []string{"a", "b", "c"} {
-			require.NoError(t, w.Logs(t.Context(), batch(name)))
+			require.NoError(t, w.Logs(t.Context(), batch(name), nil))
 		}
 		var at int
 		fsys.Damage(segments(t, fsys)[0].Path(), func(data []byte) []byte {
@@ -292,4 +293,33 @@ func TestCorruptionCostsOneEntryAndIsSetAside(t *testing.T) {
 		assert.True(t, damage.Offset < int64(at) && int64(at) < damage.Offset+damage.Size, damage)
 		assert.Empty(t, segments(t, fsys))
 	}
+}
+
+func TestRestoredSegmentIsNotTakenForStored(t *testing.T) {
+	fsys := disktest.New()
+	fsys.Before(lakeDown)
+	set, o := settings(fsys)
+	w, err := Open(t.Context(), set)
+	require.NoError(t, err)
+	require.NoError(t, w.Logs(t.Context(), batch("a"), nil))
+	require.NoError(t, w.Logs(t.Context(), batch("b"), nil))
+	require.ErrorIs(t, w.Close(t.Context()), ErrLeftInSpool)
+	fsys.Before(nil)
+	path := segments(t, fsys)[0].Path()
+	intact := fsys.Files(path)[path]
+	fsys.Damage(path, func(data []byte) []byte { return bytes.Replace(data, []byte("b/1"), []byte("xxx"), 1) })
+	require.NoError(t, Drain(t.Context(), set))
+
+	restore := func() {
+		require.NoError(t, fsys.Rename(o.damage[0].Path, path))
+		fsys.Damage(path, func([]byte) []byte { return intact })
+		require.NoError(t, Drain(t.Context(), set))
+	}
+	restore()
+	require.Len(t, o.damage, 2)
+	named := regexp.MustCompile(`the lake's (\S+) has 1 of the 2`).FindStringSubmatch(o.damage[1].Cause)
+	require.NotNil(t, named, o.damage[1].Cause)
+	require.NoError(t, fsys.Remove("/lake/"+named[1]))
+	restore()
+	assert.Equal(t, once("a", "b"), stored(t, fsys))
 }

@@ -93,8 +93,8 @@ func (a App) CheckStored(t *testing.T, s *harness.Site, traceID string) {
 		Sealed                    bool
 	}
 	require.Equal(t, []logRow{{"card declined", "north", traceID, "charge", 1<<53 + 1, int64(log.SeverityError), true}}, harness.Query[logRow](s, `
-		SELECT body, resource ->> 'region' AS region, trace_id AS trace,
-			(SELECT name FROM spans WHERE spans.span_id = logs.span_id) AS span, (attributes ->> 'order')::BIGINT AS "order",
+		SELECT body, res('region') AS region, trace_id AS trace,
+			(SELECT name FROM spans WHERE spans.span_id = logs.span_id) AS span, attr('order')::BIGINT AS "order",
 			severity_number AS severity, id IS NOT NULL AND checksum IS NOT NULL AS sealed
 		FROM logs`+ofService))
 

@@ -1,0 +1,94 @@
+// Package schemacmd is `fresnel schema`, which shows the schema registry and rebuilds it.
+package schemacmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fresnel/fresnel/internal/schema"
+	"github.com/fresnel/fresnel/internal/schema/registry"
+	"github.com/fresnel/fresnel/internal/state"
+)
+
+// stateVariable keeps a password off the command line.
+const stateVariable = "FRESNEL_STATE"
+
+type options struct {
+	state, table string
+}
+
+// New gives the command.
+func New() *cobra.Command {
+	o := new(options)
+	cmd := &cobra.Command{
+		Use:   "schema",
+		Short: "Show the fields of each dataset and their history, or rebuild the registry",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return errors.New("say what to do: schema list, show, diff, export or rebuild")
+		},
+	}
+	cmd.PersistentFlags().StringVar(&o.state, "state", "", "the state extension's `URL` (default: $"+stateVariable+", or "+state.DefaultURL+")")
+	cmd.AddCommand(o.newList(), o.newShow(), o.newDiff(), o.newExport(), o.newRebuild())
+	return cmd
+}
+
+func (o *options) url() string { return cmp.Or(o.state, os.Getenv(stateVariable), state.DefaultURL) }
+
+func (o *options) use(ctx context.Context, do func(*registry.Registry) error) error {
+	db, err := state.Open(o.url())
+	if err != nil {
+		return fmt.Errorf("--state: %w", err)
+	}
+	defer db.Close()
+	r, err := registry.Open(ctx, db)
+	if err != nil {
+		return err
+	}
+	return do(r)
+}
+
+func (o *options) read(ctx context.Context) (snapshot *registry.Snapshot, err error) {
+	if path, isFile := state.File(o.url()); isFile && state.CheckURL(path) == nil {
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("there is no state database at %s: give --state the state extension's url", path)
+		}
+	}
+	err = o.use(ctx, func(r *registry.Registry) error {
+		snapshot = r.Snapshot()
+		return nil
+	})
+	return snapshot, err
+}
+
+func (o *options) addTableFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&o.table, "table", "logs", "logs or spans")
+}
+
+// dataset reads the dataset that the first argument names, and the versions that the others do.
+func (o *options) dataset(ctx context.Context, args []string) (key schema.Key, d *schema.Dataset, versions []int, err error) {
+	snapshot, err := o.read(ctx)
+	if err != nil {
+		return key, nil, nil, err
+	}
+	key = schema.Key{Table: strings.ToLower(o.table), Name: args[0]}
+	if d = snapshot.Datasets[key]; d == nil {
+		return key, nil, nil, fmt.Errorf("the table %q has no dataset %q: `fresnel schema list` gives them all", key.Table, key.Name)
+	}
+	for _, arg := range args[1:] {
+		n, err := strconv.Atoi(strings.TrimPrefix(strings.ToLower(arg), "v"))
+		if err != nil || n < 0 || n > d.Latest() {
+			return key, nil, nil, fmt.Errorf("found the version %q, want a number up to %d", arg, d.Latest())
+		}
+		versions = append(versions, n)
+	}
+	return key, d, versions, nil
+}

@@ -1,0 +1,159 @@
+package schemaevolutionprocessor
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/fresnel/fresnel/internal/event"
+	"github.com/fresnel/fresnel/internal/schema"
+)
+
+// contract is a Contract that is ready to use.
+type contract struct {
+	frozen, parseBody bool
+	fields            []declared
+}
+
+type declared struct {
+	names    []string // its own, and then its aliases
+	want     schema.Type
+	required bool
+}
+
+// violation is why a record breaks its contract. It never quotes a value.
+type violation struct {
+	field  string // if it is a declared one
+	reason string
+}
+
+func newContract(c Contract) (*contract, error) {
+	ready := &contract{frozen: c.Mode == modeFrozen, parseBody: c.ParseJSONBody != nil && *c.ParseJSONBody}
+	for _, name := range slices.Sorted(maps.Keys(c.Fields)) {
+		f := c.Fields[name]
+		want, err := f.parseType()
+		if err != nil {
+			return nil, err
+		}
+		ready.fields = append(ready.fields, declared{append([]string{name}, f.Aliases...), want, f.Required})
+	}
+	return ready, nil
+}
+
+func (c *contract) declares(keys []string) bool {
+	return slices.ContainsFunc(c.fields, func(d declared) bool {
+		return slices.ContainsFunc(d.names, func(name string) bool { return spells(keys, name) })
+	})
+}
+
+// spells reports whether keys, joined by dots, are name.
+func spells(keys []string, name string) bool {
+	for _, key := range keys[:len(keys)-1] {
+		if !leadsInto(key, name) {
+			return false
+		}
+		name = name[len(key)+1:]
+	}
+	return name == keys[len(keys)-1]
+}
+
+func leadsInto(key, name string) bool {
+	return len(key) < len(name) && name[len(key)] == '.' && name[:len(key)] == key
+}
+
+// find looks for a dotted name, and appends the keys that lead to it to b.keys. A null is absent.
+func (b *batch) find(m pcommon.Map, name string) (pcommon.Value, bool) {
+	for key, value := range m.All() {
+		if key == name && value.Type() != pcommon.ValueTypeEmpty {
+			b.keys = append(b.keys, key)
+			return value, true
+		}
+		if value.Type() == pcommon.ValueTypeMap && leadsInto(key, name) {
+			b.keys = append(b.keys, key)
+			if found, ok := b.find(value.Map(), name[len(key)+1:]); ok {
+				return found, true
+			}
+			b.keys = b.keys[:len(b.keys)-1]
+		}
+	}
+	return pcommon.Value{}, false
+}
+
+// checkDeclared brings each declared field to its name and type, and gives the first that cannot be.
+func (b *batch) checkDeclared(attributes pcommon.Map) (broken violation) {
+	for i := range b.dataset.contract.fields {
+		broken = cmp.Or(broken, b.checkField(&b.dataset.contract.fields[i], attributes))
+	}
+	return broken
+}
+
+func (b *batch) checkField(d *declared, attributes pcommon.Map) violation {
+	for alias, name := range d.names {
+		b.keys = append(b.keys[:0], schema.InAttributes)
+		value, found := b.find(attributes, name)
+		if derived, ok := attributes.Get(event.SchemaValues); !found && ok && derived.Type() == pcommon.ValueTypeMap {
+			value, found = b.find(derived.Map(), name)
+		}
+		if found {
+			return b.conform(d, value, alias > 0, attributes)
+		}
+	}
+	if d.required {
+		return violation{d.names[0], d.names[0] + ": required, but absent"}
+	}
+	return violation{}
+}
+
+// conform takes the value at b.keys. The record keeps it as it is, and gains a derived one if need be.
+func (b *batch) conform(d *declared, value pcommon.Value, renamed bool, attributes pcommon.Map) violation {
+	if d.want.IsList() && value.Type() == pcommon.ValueTypeSlice && value.Slice().Len() == 0 {
+		return violation{}
+	}
+	if renamed || schema.TypeOf(value) != d.want {
+		coerced := pcommon.NewValueEmpty()
+		if !coerce(value, d.want, coerced) {
+			return violation{d.names[0], fmt.Sprintf("%s: found %s, want %s", d.names[0], describe(value), d.want)}
+		}
+		if renamed && len(b.keys) == 2 {
+			b.keys[1] = d.names[0]
+		} else if renamed { // a sender that nests the old name will nest the new one
+			b.keys = append(b.keys[:1], strings.Split(d.names[0], ".")...)
+		}
+		m := submap(attributes, event.SchemaValues)
+		for _, key := range b.keys[1 : len(b.keys)-1] {
+			m = submap(m, key)
+		}
+		coerced.MoveTo(m.PutEmpty(b.keys[len(b.keys)-1]))
+	}
+	node := b.dataset.known.Tree()
+	for _, key := range b.keys {
+		node = node.Child(key)
+	}
+	if node == nil || !node.Value.Has(d.want) {
+		b.wishFor(d.want, true)
+	}
+	return violation{}
+}
+
+func submap(m pcommon.Map, key string) pcommon.Map {
+	value, _ := m.GetOrPutEmpty(key)
+	if value.Type() != pcommon.ValueTypeMap {
+		return value.SetEmptyMap()
+	}
+	return value.Map()
+}
+
+func describe(value pcommon.Value) string {
+	switch t := schema.TypeOf(value); {
+	case t < schema.Other:
+		return t.String()
+	case value.Type() == pcommon.ValueTypeSlice:
+		return "array"
+	default:
+		return strings.ToLower(value.Type().String())
+	}
+}
