@@ -10,26 +10,32 @@ import (
 // resource. Fluent's kubernetes.pod_name and OpenTelemetry's k8s.pod.name, and their kin, are one field.
 type Ref struct {
 	name, alias string
+	starts      []start // the longest first
 }
 
 // NewRef gives the field of a name.
-func NewRef(name string) Ref {
-	r := Ref{name: name}
+func NewRef(name string) *Ref {
+	r := &Ref{name: name}
 	if path, ok := strings.CutPrefix(name, KubernetesKey+"."); ok {
 		r.alias = KubernetesAttribute(path)
 	} else if path := KubernetesPath(name); path != nil {
 		r.alias = KubernetesKey + "." + strings.Join(path, ".")
 	}
+	for _, spelling := range []string{name, r.alias} {
+		for s := whole(spelling); s.key != ""; s = s.shorter(spelling) {
+			r.starts = append(r.starts, s)
+		}
+	}
 	return r
 }
 
-func (r Ref) String() string { return r.name }
+func (r *Ref) String() string { return r.name }
 
 // Alias is the field's other name, or "".
-func (r Ref) Alias() string { return r.alias }
+func (r *Ref) Alias() string { return r.alias }
 
 // Find looks among a record's attributes, and then its resource's.
-func (r Ref) Find(attributes, resource pcommon.Map) (pcommon.Value, bool) {
+func (r *Ref) Find(attributes, resource pcommon.Map) (pcommon.Value, bool) {
 	if value, ok := r.In(attributes); ok {
 		return value, true
 	}
@@ -37,37 +43,48 @@ func (r Ref) Find(attributes, resource pcommon.Map) (pcommon.Value, bool) {
 }
 
 // In looks in one map. A null counts as absent.
-func (r Ref) In(m pcommon.Map) (pcommon.Value, bool) { return lookUp(m, r.name, r.alias) }
-
-// lookUp reads a map once for both names. A key may itself hold dots, so any key that starts a name
-// may lead to it; one that is the whole of the first name wins.
-func lookUp(m pcommon.Map, name, alias string) (found pcommon.Value, ok bool) {
-	for key, value := range m.All() {
-		if key == name && value.Type() != pcommon.ValueTypeEmpty {
-			return value, true
-		}
-		if !ok && leadsTo(key, name) {
-			found, ok = follow(value, name[len(key):])
-		}
-		if !ok && leadsTo(key, alias) {
-			found, ok = follow(value, alias[len(key):])
+func (r *Ref) In(m pcommon.Map) (pcommon.Value, bool) {
+	// Most maps have no key that could start the name, and lengths alone nearly always show that.
+	var lengths uint64
+	for key := range m.All() {
+		lengths |= 1 << (len(key) % 64)
+	}
+	for i := range r.starts {
+		if s := &r.starts[i]; lengths&(1<<(len(s.key)%64)) != 0 {
+			if value, ok := follow(m, s.key, s.rest, s.nested); ok {
+				return value, true
+			}
 		}
 	}
-	return found, ok
+	return pcommon.Value{}, false
 }
 
-func leadsTo(key, name string) bool {
-	return (len(key) < len(name) && name[len(key)] == '.' || len(key) == len(name) && name != "") && name[:len(key)] == key
+// start is one way to read a name, whose keys may themselves hold dots: a first key, and the rest.
+type start struct {
+	key, rest string
+	nested    bool
 }
 
-// follow takes what is left of a name, which is nothing or starts with a dot.
-func follow(value pcommon.Value, rest string) (pcommon.Value, bool) {
+func follow(m pcommon.Map, key, rest string, nested bool) (pcommon.Value, bool) {
+	value, ok := m.Get(key)
 	switch {
-	case rest == "":
-		return value, value.Type() != pcommon.ValueTypeEmpty
-	case value.Type() == pcommon.ValueTypeMap:
-		return lookUp(value.Map(), rest[1:], "")
-	default:
+	case !ok || !nested:
+		return value, ok && value.Type() != pcommon.ValueTypeEmpty
+	case value.Type() != pcommon.ValueTypeMap:
 		return value, false
 	}
+	for inner := whole(rest); inner.key != ""; inner = inner.shorter(rest) {
+		if found, ok := follow(value.Map(), inner.key, inner.rest, inner.nested); ok {
+			return found, true
+		}
+	}
+	return value, false
+}
+
+func whole(name string) start { return start{key: name} }
+
+// shorter gives the reading of name whose first key ends one dot sooner.
+func (s start) shorter(name string) start {
+	dot := strings.LastIndexByte(s.key, '.')
+	return start{key: name[:max(dot, 0)], rest: name[dot+1:], nested: true}
 }

@@ -14,6 +14,9 @@ import (
 // AppendMessage appends what a record says, up to MaxMessage bytes: its body, or if it has none, its
 // event name and attributes. A map is written as key=value pairs.
 func AppendMessage(dst []byte, record plog.LogRecord) []byte {
+	if text := record.Body().Str(); text != "" {
+		return append(dst, text[:min(len(text), MaxMessage)]...)
+	}
 	w := messageWriter{out: dst, end: len(dst) + MaxMessage}
 	if body := record.Body(); body.Type() != pcommon.ValueTypeEmpty {
 		w.value(body)

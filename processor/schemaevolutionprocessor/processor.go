@@ -24,7 +24,7 @@ import (
 type evolution struct {
 	set        processor.Settings
 	cfg        *Config
-	datasetKey field.Ref
+	datasetKey *field.Ref
 	standard   *contract
 	contracts  map[string]*contract
 	telemetry  *metadata.TelemetryBuilder

@@ -10,10 +10,9 @@ import (
 // batch is what was decided in one call. The records are off limits once they are handed on, so it
 // holds all that is needed to settle them. Its buffers are reused.
 type batch struct {
-	keyer    keyer
-	keys     []groupKey // of each record, in order
-	outcomes []outcome
-	counts   [outcomes]int64
+	keyer   keyer
+	records []entrant // in order, until they are handed on
+	counts  [outcomes]int64
 
 	at       time.Time
 	now      time.Duration // the same, from the processor's start
@@ -21,6 +20,12 @@ type batch struct {
 	charges  []charge
 	cuts     []cut
 	messages []byte // the samples of cuts
+}
+
+type entrant struct {
+	located
+	key     groupKey
+	outcome outcome
 }
 
 // charge is a run of one group's records that passed.
@@ -42,12 +47,8 @@ type cut struct {
 
 func (b *batch) reset() {
 	b.keyer.service.Name = "" // a view of the records
-	*b = batch{keyer: b.keyer, keys: b.keys[:0], outcomes: b.outcomes[:0], charges: b.charges[:0], cuts: b.cuts[:0], messages: b.messages[:0]}
-}
-
-func (b *batch) decide(o outcome) {
-	b.outcomes = append(b.outcomes, o)
-	b.counts[o]++
+	clear(b.records)
+	*b = batch{keyer: b.keyer, records: b.records[:0], charges: b.charges[:0], cuts: b.cuts[:0], messages: b.messages[:0]}
 }
 
 // charge follows a pass. The group's newest message was at before.

@@ -57,6 +57,7 @@ func BenchmarkRecord(b *testing.B) {
 		target     float64 // nanoseconds; 0 for none
 	}{
 		{"under its limit", roomy, true, 150},
+		{"near its limit", "{group_by: [k8s.pod.name], limit: 100}", true, 150},
 		{"in Fluent's map", roomy, false, 150},
 		{"with ignore rules", roomy + ignore, true, 150},
 		{"with a quota", roomy + "quota: {bytes: 1PB}", true, 150},
@@ -64,6 +65,9 @@ func BenchmarkRecord(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			t, logs := unstarted(b, c.yaml), nodeAgentBatch(c.inResource)
+			if c.name == "near its limit" {
+				t.limiter.standard.period = 1 // each batch starts a period, and uses it up
+			}
 			consume := func() {
 				if err := t.ConsumeLogs(b.Context(), logs); err != nil {
 					b.Fatal(err)
@@ -86,7 +90,6 @@ func BenchmarkRecord(b *testing.B) {
 func BenchmarkMillionKeys(b *testing.B) {
 	for _, c := range [][2]string{
 		{"quiet", classic},
-		{"all kept", classic + "max_groups: 1000000"},
 		{"all throttled", "{group_by: [k8s.pod.name], limit: 0, action: dry_run}"},
 	} {
 		b.Run(c[0], func(b *testing.B) {
@@ -103,7 +106,7 @@ func BenchmarkMillionKeys(b *testing.B) {
 				runtime.KeepAlive(t)
 			}
 			b.ReportMetric(float64(peak)/(1<<20), "MiB")
-			if peak > 100<<20 && c[0] != "all kept" {
+			if peak > 100<<20 {
 				b.Errorf("%d MiB; the target is 100", peak>>20)
 			}
 		})

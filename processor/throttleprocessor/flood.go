@@ -53,7 +53,7 @@ const (
 	mostResource = 64
 )
 
-func identify(key groupKey, l located, refs []field.Ref, owner field.Ref) identity {
+func identify(key groupKey, l *located, refs []*field.Ref, owner *field.Ref) identity {
 	switch key {
 	case fallback:
 		id := anonymous("(no key)")
@@ -84,7 +84,7 @@ func identify(key groupKey, l located, refs []field.Ref, owner field.Ref) identi
 	return id
 }
 
-func textIn(ref field.Ref, m pcommon.Map) string {
+func textIn(ref *field.Ref, m pcommon.Map) string {
 	if value, ok := ref.In(m); ok {
 		return value.AsString()
 	}

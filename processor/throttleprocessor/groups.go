@@ -38,7 +38,10 @@ type usage struct {
 }
 
 func (u *usage) add(more usage) {
-	*u = usage{u.records + more.records, u.bytes + more.bytes, u.novel + more.novel, u.events + more.events}
+	u.records += more.records
+	u.bytes += more.bytes
+	u.novel += more.novel
+	u.events += more.events
 }
 
 func (u usage) negated() usage { return usage{-u.records, -u.bytes, -u.novel, -u.events} }

@@ -67,7 +67,7 @@ func (r *rig) receive(_ context.Context, logs plog.Logs) error {
 		switch {
 		case l.scope.Scope().Name() == metadata.ScopeName:
 			r.events = append(r.events, l)
-		case isMarked(r.t.Context(), l):
+		case isMarked(r.t.Context(), &l):
 			r.marked++
 		default:
 			name := ""

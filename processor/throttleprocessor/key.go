@@ -23,7 +23,7 @@ const (
 // keyer finds records' groups. It serves one goroutine at a time.
 type keyer struct {
 	seed maphash.Seed
-	refs []field.Ref // none means by service
+	refs []*field.Ref // none means by service
 
 	// What the resource says, which records then need not look up.
 	inResource []uint64

@@ -65,9 +65,12 @@ func TestNovelty(t *testing.T) {
 }
 
 func TestPatternsAreLearnedAfterTheHistoryHasWrapped(t *testing.T) {
-	r := start(t, "{group_by: [k8s.pod.name], limit: 5000}")
-	long := slices.Repeat([]string{strings.Repeat("long ", 300)}, 4990)
+	r := start(t, "{group_by: [k8s.pod.name], limit: 1000}")
+	long := slices.Repeat([]string{strings.Repeat("long ", 300)}, 990)
 	r.send(from("noisy", "early"))
+	for pod := range 5 {
+		r.send(from(fmt.Sprint(pod), long...))
+	}
 	r.send(from("noisy", append(long, like(9)...)...))
 	assert.Equal(t, []string{"early"}, r.send(from("noisy", long[0], like(1)[0], "early")))
 }

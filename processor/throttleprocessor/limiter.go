@@ -32,8 +32,8 @@ func (o outcome) isCut() bool { return o >= overLimit }
 // batches cannot spend one allowance twice, and is settled when the pipeline has answered.
 type limiter struct {
 	cfg       *Config
-	refs      []field.Ref
-	owner     field.Ref
+	refs      []*field.Ref
+	owner     *field.Ref
 	standard  allowance
 	overrides []override
 	started   time.Time
@@ -92,7 +92,7 @@ func (l *limiter) busy(g *group) float64 {
 }
 
 // decide fills in the outcome of each record, from its key.
-func (l *limiter) decide(ctx context.Context, logs plog.Logs, b *batch) {
+func (l *limiter) decide(ctx context.Context, b *batch) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	b.at = time.Now()
@@ -100,22 +100,25 @@ func (l *limiter) decide(ctx context.Context, logs plog.Logs, b *batch) {
 	if l.quota != nil {
 		l.quota.advance(b.at)
 	}
-	i := 0
-	for record := range locate(logs) {
-		decided := ignored
-		if key := b.keys[i]; key != exempt {
-			decided = l.decideOne(ctx, key, record, b)
+	var g *group
+	var asked, key groupKey // of the record before, whose group is nearly always that of the next
+	for i := range b.records {
+		r := &b.records[i]
+		if r.key != exempt {
+			if r.key != asked {
+				asked = r.key
+				g, key = l.groups.get(asked, b.now)
+			}
+			r.outcome = l.decideOne(ctx, g, key, &r.located, b)
 		}
-		b.decide(decided)
-		i++
+		b.counts[r.outcome]++
 	}
 	if l.quota != nil {
 		b.spending = l.quota.spending
 	}
 }
 
-func (l *limiter) decideOne(ctx context.Context, key groupKey, r located, b *batch) outcome {
-	g, key := l.groups.get(key, b.now)
+func (l *limiter) decideOne(ctx context.Context, g *group, key groupKey, r *located, b *batch) outcome {
 	if b.now >= g.periodEnd {
 		g.allowance = l.allowanceFor(ctx, r)
 		g.periodEnd, g.used = b.now+g.allowance.period, usage{}
@@ -145,18 +148,25 @@ func (l *limiter) decideOne(ctx context.Context, key groupKey, r located, b *bat
 		l.quota.spend(&g.share, cost.bytes)
 	}
 	before := g.passed
-	if l.history != nil {
+	if l.history != nil && l.isNearCut(g, cost.bytes) {
 		g.passed = l.history.add(before, b.now, r.record)
 	}
 	b.charge(g, cost, before)
 	return decided
 }
 
+// isNearCut reports whether a message that passes now could be read back: only the last few before a cut are.
+func (l *limiter) isNearCut(g *group, size int64) bool {
+	return g.flood != nil || g.allowance.records-g.used.records < maxLearned ||
+		g.allowance.bytes-g.used.bytes < maxLearned*size ||
+		l.quota != nil && l.quota.free()-g.share.debt < 2*maxLearned*size
+}
+
 func sizeOf(record plog.LogRecord) int64 {
 	return int64(new(plog.ProtoMarshaler).LogRecordSize(record))
 }
 
-func (l *limiter) allowanceFor(ctx context.Context, r located) *allowance {
+func (l *limiter) allowanceFor(ctx context.Context, r *located) *allowance {
 	for i := range l.overrides {
 		if l.overrides[i].matches(ctx, r) {
 			return &l.overrides[i].allowance
@@ -166,7 +176,7 @@ func (l *limiter) allowanceFor(ctx context.Context, r located) *allowance {
 }
 
 // passesAsNovel gives a record that is over its allowance a last chance, and otherwise notes the cut.
-func (l *limiter) passesAsNovel(g *group, key groupKey, r located, size int64, why outcome, b *batch) bool {
+func (l *limiter) passesAsNovel(g *group, key groupKey, r *located, size int64, why outcome, b *batch) bool {
 	f, start := l.floodOf(g, key, r), len(b.messages)
 	b.messages = pattern.AppendMessage(b.messages, r.record)
 	hash := l.patterns.hash(b.messages[start:])
@@ -184,7 +194,7 @@ func (l *limiter) passesAsNovel(g *group, key groupKey, r located, size int64, w
 	return false
 }
 
-func (l *limiter) floodOf(g *group, key groupKey, r located) *flood {
+func (l *limiter) floodOf(g *group, key groupKey, r *located) *flood {
 	if g.flood == nil {
 		if len(l.floods) >= l.cfg.MaxSummaries && key >= firstHashed {
 			return l.others

@@ -28,7 +28,7 @@ type located struct {
 }
 
 // matcher is a Match that is ready to use. It is safe for concurrent use.
-type matcher func(context.Context, located) bool
+type matcher func(context.Context, *located) bool
 
 func silent() component.TelemetrySettings { return component.TelemetrySettings{Logger: zap.NewNop()} }
 
@@ -51,7 +51,7 @@ func matchField(key, expression string) (matcher, error) {
 		return nil, fmt.Errorf("regex: %w", err)
 	}
 	ref, regex := field.NewRef(key), &memoRegex{regex: compiled}
-	return func(_ context.Context, l located) bool {
+	return func(_ context.Context, l *located) bool {
 		value, ok := ref.Find(l.record.Attributes(), l.resource.Resource().Attributes())
 		return ok && regex.matches(value.AsString())
 	}, nil
@@ -86,7 +86,7 @@ func (m *memoRegex) matches(value string) bool {
 func matchSeverity(word string) (matcher, error) {
 	for least := plog.SeverityNumberTrace; least <= plog.SeverityNumberFatal4; least++ {
 		if strings.EqualFold(word, least.String()) || least == plog.SeverityNumberWarn && strings.EqualFold(word, "warning") {
-			return func(_ context.Context, l located) bool {
+			return func(_ context.Context, l *located) bool {
 				return l.record.SeverityNumber() > plog.SeverityNumberUnspecified && l.record.SeverityNumber() < least
 			}, nil
 		}
@@ -105,7 +105,7 @@ func matchCondition(text string, set component.TelemetrySettings) (matcher, erro
 		return nil, fmt.Errorf("condition: %w", err)
 	}
 	warnings := rate.Sometimes{Interval: time.Minute}
-	return func(ctx context.Context, l located) bool {
+	return func(ctx context.Context, l *located) bool {
 		subject := ottllog.NewTransformContext(l.resource, l.scope, l.record)
 		defer subject.Close()
 		matches, err := condition.Eval(ctx, subject)

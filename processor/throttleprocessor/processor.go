@@ -56,7 +56,7 @@ func newThrottle(set processor.Settings, cfg *Config, next consumer.Logs) (*thro
 }
 
 // isMarked matches what an earlier hop has sent the cheap way already.
-func isMarked(_ context.Context, l located) bool {
+func isMarked(_ context.Context, l *located) bool {
 	mark, ok := l.record.Attributes().Get(event.Throttled)
 	return ok && mark.Bool()
 }
@@ -132,12 +132,12 @@ func (t *throttle) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	defer t.batches.Put(b)
 	defer b.reset()
 	t.classify(ctx, logs, b)
-	t.limiter.decide(ctx, logs, b)
+	t.limiter.decide(ctx, b)
 	if t.store != nil {
 		t.store.cover(ctx, b.spending)
 	}
 	if len(b.cuts) > 0 {
-		t.act(logs, b.outcomes)
+		t.act(logs, b.records)
 	}
 	if logs.ResourceLogs().Len() > 0 {
 		if err := t.next.ConsumeLogs(ctx, logs); err != nil {
@@ -152,21 +152,21 @@ func (t *throttle) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 
 // classify gives each record its key. It takes no lock, so conditions run in parallel.
 func (t *throttle) classify(ctx context.Context, logs plog.Logs, b *batch) {
-	var entered plog.ResourceLogs
-	for r := range locate(logs) {
-		if r.resource != entered {
-			entered = r.resource
-			b.keyer.enter(entered.Resource().Attributes())
+	for _, resource := range logs.ResourceLogs().All() {
+		b.keyer.enter(resource.Resource().Attributes())
+		for _, scope := range resource.ScopeLogs().All() {
+			for records, i := scope.LogRecords(), 0; i < records.Len(); i++ {
+				b.records = append(b.records, entrant{})
+				r := &b.records[len(b.records)-1]
+				if r.resource, r.scope, r.record = resource, scope, records.At(i); !t.ignores(ctx, &r.located) {
+					r.key = b.keyer.key(r.record.Attributes())
+				}
+			}
 		}
-		key := exempt
-		if !t.ignores(ctx, r) {
-			key = b.keyer.key(r.record.Attributes())
-		}
-		b.keys = append(b.keys, key)
 	}
 }
 
-func (t *throttle) ignores(ctx context.Context, r located) bool {
+func (t *throttle) ignores(ctx context.Context, r *located) bool {
 	for _, matches := range t.ignore {
 		if matches(ctx, r) {
 			return true
@@ -175,9 +175,9 @@ func (t *throttle) ignores(ctx context.Context, r located) bool {
 	return false
 }
 
-func (t *throttle) act(logs plog.Logs, decided []outcome) {
+func (t *throttle) act(logs plog.Logs, decided []entrant) {
 	nextIsCut := func(plog.LogRecord) bool {
-		cut := decided[0].isCut()
+		cut := decided[0].outcome.isCut()
 		decided = decided[1:]
 		return cut
 	}

@@ -30,7 +30,6 @@ type vector struct {
 	last    int // where the last value starts; it ends steps. Zero if there is none to repeat
 	repeats int // rows that repeat the last value and are not in steps yet
 	rows    int // rows covered by steps and repeats
-	longest int
 }
 
 // NewBuilder starts a chunk. The fixed columns are addressed by their index.
@@ -119,7 +118,6 @@ func put[T string | []byte](b *Builder, column int, value T) {
 	v.last = len(v.steps)
 	v.steps = append(v.steps, value...)
 	v.rows++
-	v.longest = max(v.longest, len(value))
 	b.size += len(value) + 2
 }
 
@@ -154,7 +152,6 @@ func (b *Builder) Finish(label string) []byte {
 			dst = appendSized(dst, v.column.Name)
 			dst = append(dst, byte(v.column.Kind), byte(bit(v.column.List)))
 			dst = appendSized(dst, v.column.Source)
-			dst = binary.AppendUvarint(dst, uint64(v.longest))
 			dst = appendSized(dst, v.steps)
 		}
 		*v = vector{column: v.column, steps: v.steps[:0]}

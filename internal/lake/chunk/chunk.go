@@ -26,7 +26,6 @@ type stored struct {
 	name, source []byte
 	kind         Kind
 	list         bool
-	longest      int
 	steps        []byte
 }
 
@@ -43,7 +42,7 @@ func (c *Chunk) Parse(data []byte) error {
 	for len(r.rest) > 0 {
 		c.columns = append(c.columns, stored{
 			name: r.sized(), kind: Kind(r.byte()), list: r.byte() != 0,
-			source: r.sized(), longest: r.number(), steps: r.sized(),
+			source: r.sized(), steps: r.sized(),
 		})
 	}
 	if r.failed || c.Rows > MaxRows {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/hex"
 	"io"
-	"strings"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
@@ -63,7 +62,7 @@ func sample() []byte {
 
 // Released spools must stay readable, so these bytes never change.
 func TestVersion1Layout(t *testing.T) {
-	assert.Equal(t, "01017402016e0200000103060401077365727669636501000004061063617274050570616972730701000305060c026b000b617474725f7374617475730200082273746174757322020406089003", hex.EncodeToString(sample()))
+	assert.Equal(t, "01017402016e0200000306040107736572766963650100000610636172740505706169727307010005060c026b000b617474725f73746174757302000822737461747573220406089003", hex.EncodeToString(sample()))
 }
 
 func TestColumnsAddedAtRunTimeShareOneFile(t *testing.T) {
@@ -92,42 +91,11 @@ func TestColumnsAddedAtRunTimeShareOneFile(t *testing.T) {
 	assert.Equal(t, []row{{N: 1}, {N: 2}, {N: 3, Status: new(int64(503))}, {N: 4, Tags: []string{"a", "b"}}}, rows)
 }
 
-func TestValuesChooseTheLayoutOfAnAddedColumn(t *testing.T) {
-	for distinct, want := range map[int64]Layout{5: Repetitive, 5000: Ordered} {
-		b, schema := NewBuilder(fixed), NewSchema(fixed)
-		for n := range int64(5000) {
-			b.Int(b.Add(&status), n%distinct)
-			b.EndRow()
-		}
-		var c Chunk
-		require.NoError(t, c.Parse(b.Finish("t")))
-		require.NoError(t, schema.Include(&c))
-		assert.Equal(t, want, schema.Added()[0].Layout)
-	}
-}
-
 func TestOneNameHasOneType(t *testing.T) {
 	b := NewBuilder(fixed)
 	b.Text(b.Add(&Column{Name: status.Name, Kind: Text, Source: status.Source}), "ok")
 	b.EndRow()
 	require.ErrorContains(t, write(io.Discard, sample(), b.Finish("t")), `"attr_status" has two definitions`)
-}
-
-// A reader that trusted empty bounds would skip every row.
-func TestBoundsAreTrueOrAbsent(t *testing.T) {
-	for service, bounded := range map[string]bool{"cart": true, strings.Repeat("x", longestBounded+1): false} {
-		b := NewBuilder(fixed)
-		b.Text(1, service)
-		b.Text(2, "hello")
-		b.EndRow()
-		data := toFile(t, b.Finish("t"))
-		file, err := parquet.OpenFile(data, data.Size())
-		require.NoError(t, err)
-		columns := file.Metadata().RowGroups[0].Columns
-		assert.Equal(t, bounded, columns[1].MetaData.Statistics.MaxValue != nil)
-		assert.Nil(t, columns[2].MetaData.Statistics.MaxValue)
-		assert.Empty(t, file.ColumnIndexes())
-	}
 }
 
 // A chunk is refused as malformed, or else gives exactly its rows.

@@ -5,10 +5,7 @@
 // docs/spool.md gives the layout.
 package chunk
 
-import (
-	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/encoding"
-)
+import "github.com/parquet-go/parquet-go"
 
 // Kind is the type of a column's values. The numbers are stored: never reuse one.
 type Kind uint8
@@ -24,15 +21,14 @@ const (
 	Struct    Kind = 7 // only as the element of a list
 )
 
-// Layout says what a column's values are like, which picks their Parquet encoding.
+// Layout says what a column's values are like, where the values themselves do not show it.
 type Layout uint8
 
 // The layouts.
 const (
-	Repetitive Layout = iota // few distinct values
+	Repetitive Layout = iota // likely to repeat
 	Ordered                  // each is close to the one before: times, sequence numbers, a shared prefix
-	Varied                   // left to the compressor
-	Shared                   // few distinct documents, whose order means nothing
+	Varied                   // free text or documents, whose order means nothing
 )
 
 // Column describes one column.
@@ -90,29 +86,19 @@ func (c *Column) node() parquet.Node {
 }
 
 func (c *Column) leafNode() parquet.Node {
-	var node parquet.Node
-	var ordered encoding.Encoding = &parquet.DeltaBinaryPacked
 	switch c.Kind {
 	case Text:
-		node, ordered = parquet.String(), &parquet.DeltaByteArray
+		return parquet.String()
 	case Int:
-		node = parquet.Int(64)
+		return parquet.Int(64)
 	case Int32:
-		node = parquet.Int(32)
+		return parquet.Int(32)
 	case Timestamp:
-		node = parquet.Timestamp(parquet.Microsecond)
+		return parquet.Timestamp(parquet.Microsecond)
 	case Double:
-		node, ordered = parquet.Leaf(parquet.DoubleType), &parquet.Plain
+		return parquet.Leaf(parquet.DoubleType)
 	default:
 		return parquet.Leaf(parquet.BooleanType)
-	}
-	switch c.Layout {
-	case Ordered:
-		return parquet.Encoded(node, ordered)
-	case Varied:
-		return parquet.Encoded(node, &parquet.Plain)
-	default:
-		return parquet.Encoded(node, &parquet.RLEDictionary)
 	}
 }
 

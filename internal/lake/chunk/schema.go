@@ -6,16 +6,11 @@ import (
 	"strings"
 )
 
-// longestBounded is the longest text of which a file keeps the least and the greatest value.
-// Parquet copies both, whole, into the footer.
-const longestBounded = 256
-
 // Schema is the columns of one file: the fixed ones, and all that its chunks add.
 type Schema struct {
 	fixed []Column
 	index map[string]int // of the fixed columns; shared, and never changed
-	added map[string]*added
-	long  map[string]bool // columns with a value too long for bounds
+	added map[string]*Column
 }
 
 // NewSchema gives the schema of a file with no rows.
@@ -42,12 +37,6 @@ func (s *Schema) Include(c *Chunk) error {
 		if known.Kind != in.kind || known.List != in.list || known.Source != string(in.source) {
 			return fmt.Errorf("%w: column %q has two definitions", ErrMalformed, in.name)
 		}
-		if in.longest > longestBounded && !s.long[known.Name] {
-			if s.long == nil {
-				s.long = map[string]bool{}
-			}
-			s.long[known.Name] = true
-		}
 	}
 	return nil
 }
@@ -61,27 +50,21 @@ func (s *Schema) column(in stored) (*Column, error) {
 		if len(in.source) == 0 || in.kind < Text || in.kind > Bool {
 			return nil, fmt.Errorf("%w: unknown column %q", ErrMalformed, in.name)
 		}
-		a = &added{Column: Column{Name: string(in.name), Kind: in.kind, List: in.list, Source: string(in.source)}}
+		a = &Column{Name: string(in.name), Kind: in.kind, List: in.list, Source: string(in.source)}
 		if s.added == nil {
-			s.added = map[string]*added{}
+			s.added = map[string]*Column{}
 		}
 		s.added[a.Name] = a
 	}
-	a.sample(in.steps)
-	return &a.Column, nil
+	return a, nil
 }
 
 // Added gives the columns that chunks added, by name.
 func (s *Schema) Added() []Column {
 	columns := make([]Column, 0, len(s.added))
 	for _, a := range s.added {
-		columns = append(columns, a.laidOut())
+		columns = append(columns, *a)
 	}
 	slices.SortFunc(columns, func(a, b Column) int { return strings.Compare(a.Name, b.Name) })
 	return columns
-}
-
-// bounded reports whether the least and greatest values of one of c's leaves are worth keeping.
-func (s *Schema) bounded(c, leaf *Column) bool {
-	return leaf.Kind != Text || leaf.Layout != Varied && leaf.Layout != Shared && !s.long[c.Name]
 }

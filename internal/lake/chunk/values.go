@@ -2,159 +2,142 @@ package chunk
 
 import (
 	"encoding/binary"
-	"math"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 )
 
-// parquet-go ends a page only between calls, so a call is kept small beside a page.
+// A dictionary is given up if it has this many entries, and more than one for every two values.
+// Doubles get longer: measurements have few digits, and so repeat in the long run.
 const (
-	batchValues = 1024
-	batchBytes  = 128 << 10
+	dictionaryTrial       = 1024
+	dictionaryTrialDouble = 32 << 10
 )
 
-// valueBatch is the whole rows that wait to go to one Parquet column.
-type valueBatch struct {
-	values []parquet.Value
-	bytes  int
+// valueEncoder encodes the values of one column chunk that are not null, a page at a time.
+type valueEncoder struct {
+	kind     Kind
+	encoding format.Encoding
+	bounds   bounds
+
+	indexes    map[string]int32
+	dictionary []byte // plain
+	total      int
+	tooVaried  bool
+
+	// The page so far, in the form that its encoding takes.
+	count   int
+	plain   []byte
+	offsets []uint32
+	numbers []int64
+	chosen  []int32
+	encoded []byte
 }
 
-// columnWriter spells out one column's steps as Parquet values.
-type columnWriter struct {
-	column *Column
-	fields []Column
-	leaves []*parquet.ColumnWriter // one for each of fields
-	batch  *valueBatch
-}
-
-// write gives every leaf exactly rows rows: parquet-go would close a file whose columns differ in
-// length without a word.
-func (w *columnWriter) write(steps []byte, rows int) error {
-	for leaf := range w.leaves {
-		if err := w.writeLeaf(leaf, cursor{rest: steps}, rows); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *columnWriter) writeLeaf(leaf int, steps cursor, rows int) error {
-	var cell []byte
-	for rows > 0 {
-		kind, count := stepSkip, rows // the rows after the last step hold nothing
-		if len(steps.rest) > 0 {
-			step := steps.number()
-			kind, count = step&(1<<stepBits-1), step>>stepBits
-		}
-		switch kind {
-		case stepValue:
-			cell, count = steps.take(count), 1
-		case stepSkip:
-			cell = nil
-		}
-		if steps.failed || count > rows {
-			return ErrMalformed
-		}
-		rows -= count
-		var err error
-		if w.column.List {
-			err = w.addLists(leaf, cell, count)
-		} else {
-			err = w.addScalars(cell, count)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return w.flush(leaf)
-}
-
-// addScalars adds count rows that hold cell, or nothing if it is nil.
-func (w *columnWriter) addScalars(cell []byte, count int) error {
-	var value parquet.Value
+func (e *valueEncoder) reset(c *Column, dictionary bool) {
 	switch {
-	case w.column.Required:
-		value = scalar(w.column.Kind, cell)
-	case cell != nil:
-		value = scalar(w.column.Kind, cell).Level(0, 1, 0)
+	case dictionary:
+		e.encoding = format.RLEDictionary
+	case c.Kind == Int || c.Kind == Timestamp:
+		e.encoding = format.DeltaBinaryPacked
+	case c.Kind == Text && c.Layout == Ordered:
+		e.encoding = format.DeltaByteArray
+	default:
+		e.encoding = format.Plain
 	}
-	for b := w.batch; count > 0; count-- {
-		b.values = append(b.values, value)
-		if b.bytes += len(cell); len(b.values) >= batchValues || b.bytes >= batchBytes {
-			if err := w.flush(0); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	e.kind, e.bounds = c.Kind, bounds{kind: c.Kind, none: c.Layout == Varied && c.Kind == Text}
+	e.indexes, e.dictionary, e.total, e.tooVaried = map[string]int32{}, e.dictionary[:0], 0, false
+	e.emptyPage()
 }
 
-// addLists adds count rows that hold the List in cell, or nothing if it is nil.
-func (w *columnWriter) addLists(leaf int, cell []byte, count int) error {
-	for b := w.batch; count > 0; count-- {
+func (e *valueEncoder) emptyPage() {
+	e.count, e.plain, e.offsets, e.numbers, e.chosen = 0, e.plain[:0], append(e.offsets[:0], 0), e.numbers[:0], e.chosen[:0]
+}
+
+func (e *valueEncoder) isFull() bool { return e.count >= pageValues || len(e.plain) >= pageBytes }
+
+// add takes a value at least once, and up to count times while the page has room. It says how often.
+func (e *valueEncoder) add(cell []byte, count int) (taken int) {
+	if taken = max(1, min(count, pageValues-e.count)); e.encoding == format.RLEDictionary {
+		e.chosen = appendRepeated(e.chosen, e.indexOf(cell), taken)
+		e.count, e.total = e.count+taken, e.total+taken
+		return taken
+	}
+	e.bounds.include(cell)
+	if e.encoding == format.DeltaBinaryPacked {
+		e.numbers, e.count = appendRepeated(e.numbers, number(cell), taken), e.count+taken
+		return taken
+	}
+	for taken = 0; taken == 0 || taken < count && !e.isFull(); taken++ {
 		switch {
-		case cell == nil:
-			b.values = append(b.values, parquet.Value{})
-		case len(cell) == 0:
-			b.values = append(b.values, parquet.Value{}.Level(0, levelEmptyList, 0))
+		case e.encoding == format.DeltaByteArray:
+			e.plain = append(e.plain, cell...)
+			e.offsets = append(e.offsets, uint32(len(e.plain)))
+		case e.kind == Bool:
+			if e.count%8 == 0 {
+				e.plain = append(e.plain, 0)
+			}
+			e.plain[e.count/8] |= byte(bit(number(cell) != 0)) << (e.count % 8)
 		default:
-			if err := w.addItems(leaf, cursor{rest: cell}); err != nil {
-				return err
-			}
+			e.plain = appendPlain(e.plain, e.kind, cell)
 		}
-		if b.bytes += len(cell); len(b.values) >= batchValues || b.bytes >= batchBytes {
-			if err := w.flush(leaf); err != nil {
-				return err
-			}
-		}
+		e.count++
 	}
-	return nil
+	return taken
 }
 
-func (w *columnWriter) addItems(leaf int, items cursor) error {
-	for repetition := 0; len(items.rest) > 0; repetition = 1 {
-		for field := range w.fields {
-			value := parquet.Value{}.Level(repetition, levelNullItem, 0)
-			if size := items.number(); size > 0 {
-				value = scalar(w.fields[field].Kind, items.take(size-1)).Level(repetition, levelItem, 0)
-			}
-			if field == leaf {
-				w.batch.values = append(w.batch.values, value)
-			}
+func appendRepeated[T int32 | int64](to []T, value T, count int) []T {
+	for range count {
+		to = append(to, value)
+	}
+	return to
+}
+
+func (e *valueEncoder) indexOf(cell []byte) int32 {
+	index, known := e.indexes[string(cell)]
+	if !known {
+		index = int32(len(e.indexes))
+		e.indexes[string(cell)], e.dictionary = index, appendPlain(e.dictionary, e.kind, cell)
+		e.bounds.include(cell)
+		if index > dictionaryTrial && int(index) > e.total/2 && (e.kind != Double || index > dictionaryTrialDouble) {
+			e.tooVaried = true
 		}
 	}
-	if items.failed {
-		return ErrMalformed
-	}
-	return nil
+	return index
 }
 
-func (w *columnWriter) flush(leaf int) error {
-	b := w.batch
-	if len(b.values) == 0 {
-		return nil
+// take gives the page's values, which are valid until the next call, and starts another page.
+func (e *valueEncoder) take() (_ []byte, err error) {
+	defer e.emptyPage()
+	switch e.encoding {
+	case format.RLEDictionary:
+		e.encoded, err = parquet.RLEDictionary.EncodeInt32(e.encoded, e.chosen)
+	case format.DeltaBinaryPacked:
+		e.encoded, err = parquet.DeltaBinaryPacked.EncodeInt64(e.encoded, e.numbers)
+	case format.DeltaByteArray:
+		e.encoded, err = parquet.DeltaByteArray.EncodeByteArray(e.encoded, e.plain, e.offsets)
+	default:
+		return e.plain, nil
 	}
-	_, err := w.leaves[leaf].WriteRowValues(b.values)
-	b.values, b.bytes = b.values[:0], 0
-	return err
+	return e.encoded, err
 }
 
-func scalar(kind Kind, cell []byte) parquet.Value {
+func number(cell []byte) int64 {
+	n, _ := binary.Varint(cell)
+	return n
+}
+
+func appendPlain(to []byte, kind Kind, cell []byte) []byte {
 	switch kind {
 	case Text:
-		return parquet.ByteArrayValue(cell)
+		return append(binary.LittleEndian.AppendUint32(to, uint32(len(cell))), cell...)
 	case Double:
-		var bits [8]byte
-		copy(bits[:], cell)
-		return parquet.DoubleValue(math.Float64frombits(binary.LittleEndian.Uint64(bits[:])))
-	}
-	n, _ := binary.Varint(cell)
-	switch kind {
-	case Bool:
-		return parquet.BooleanValue(n != 0)
+		return append(to, cell...)
 	case Int32:
-		return parquet.Int32Value(int32(n))
+		return binary.LittleEndian.AppendUint32(to, uint32(number(cell)))
+	case Bool:
+		return append(to, byte(bit(number(cell) != 0)))
 	default:
-		return parquet.Int64Value(n)
+		return binary.LittleEndian.AppendUint64(to, uint64(number(cell)))
 	}
 }

@@ -1,116 +1,137 @@
 package chunk
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress/zstd"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 )
 
 const (
-	// A row group is held in memory, compressed, until one of these ends it.
-	rowGroupBytes = 32 << 20
+	// A row group is held in memory, as steps, until one of these ends it.
+	rowGroupBytes = 16 << 20
 	rowGroupRows  = 1 << 18
-	// pageBytes is what the compressor sees at once: larger pages compress better.
-	pageBytes = 1 << 20
-	// pageRows ends the pages of narrow columns, each of which would otherwise buffer pageBytes.
-	pageRows = 1 << 14
+	blockBytes    = 1 << 20
+
+	magic = "PAR1"
 )
 
-var codec = &zstd.Codec{Level: zstd.SpeedFastest}
-
-// fileWriter has no type of row: its schema is made at run time, and it is written by column.
-type fileWriter = parquet.GenericWriter[any]
-
 // Writer writes chunks as one Parquet file.
+//
+// The schema, the encodings and the footer are parquet-go's, but the pages are put together here.
+// Its own writer takes a value for every row of every column, and buffers a page for each column,
+// which a table of a thousand sparse columns cannot afford. Here a run costs the same however long
+// it is, and one column is encoded at a time.
 type Writer struct {
-	out     *footerEditor
-	file    *fileWriter
+	out     *bufio.Writer
+	footer  format.FileMetaData
+	failed  error // of the schema
+	columns []Column
 	index   map[string]int
-	columns []columnWriter
-	steps   [][]byte // of the chunk being written, by column
 
-	groupBytes, groupRows, pageRows int
+	parts       [][]part // of the row group, by column
+	blocks      [][]byte // back the parts; those from filling on are empty
+	filling     int
+	rows, bytes int
+	pages       pageWriter
 }
 
 // NewWriter starts a file. The schema must include every chunk that will be written.
 func NewWriter(out io.Writer, schema *Schema, metadata map[string]string) *Writer {
 	columns := slices.Concat(schema.fixed, schema.Added())
-	w := &Writer{out: &footerEditor{out: out}, index: indexByName(columns), steps: make([][]byte, len(columns))}
-	options := []parquet.WriterOption{
-		parquet.NewSchema("fresnel", newGroup(columns)),
-		parquet.Compression(codec),
-		parquet.PageBufferSize(pageBytes),
-		parquet.DataPageStatistics(false), // readers go by those of the row group
-	}
+	w := &Writer{out: bufio.NewWriterSize(out, 256<<10), columns: columns, index: indexByName(columns), parts: make([][]part, len(columns))}
+	w.footer, w.failed = emptyFooter(columns, metadata)
+	w.pages.offset, _ = w.out.WriteString(magic) // Close reports every error of the buffer
+	return w
+}
+
+func emptyFooter(columns []Column, metadata map[string]string) (format.FileMetaData, error) {
+	options := []parquet.WriterOption{parquet.NewSchema("fresnel", newGroup(columns))}
 	for key, value := range metadata {
 		options = append(options, parquet.KeyValueMetadata(key, value))
 	}
-	for i := range columns {
-		for _, leaf := range columns[i].leaves() {
-			if !schema.bounded(&columns[i], &leaf) {
-				options = append(options, parquet.SkipPageBounds(columns[i].path(&leaf)...))
-			}
-		}
+	empty := parquet.NewGenericWriter[any](io.Discard, options...) // it has no rows to have a type
+	if err := empty.Close(); err != nil {
+		return format.FileMetaData{}, err
 	}
-	w.file = parquet.NewGenericWriter[any](w.out, options...)
-
-	leaves, batch := w.file.ColumnWriters(), new(valueBatch)
-	for i := range columns {
-		n := len(columns[i].leaves())
-		w.columns = append(w.columns, columnWriter{column: &columns[i], fields: columns[i].leaves(), leaves: leaves[:n], batch: batch})
-		leaves = leaves[n:]
-	}
-	return w
+	return *empty.File().Metadata(), nil
 }
 
 // Write adds a chunk's rows. It keeps no reference to them.
 func (w *Writer) Write(c *Chunk) error {
-	clear(w.steps)
 	for _, in := range c.columns {
 		i, ok := w.index[string(in.name)]
 		if !ok {
 			return fmt.Errorf("%w: unknown column %q", ErrMalformed, in.name)
 		}
-		w.steps[i] = in.steps
-		w.groupBytes += len(in.steps)
+		w.parts[i] = append(w.parts[i], part{steps: w.keep(in.steps), from: w.rows, to: w.rows + c.Rows})
+		w.bytes += len(in.steps) + partBytes
 	}
-	for i := range w.columns {
-		if err := w.columns[i].write(w.steps[i], c.Rows); err != nil {
-			return fmt.Errorf("column %s: %w", w.columns[i].column.Name, err)
-		}
-	}
-	w.groupRows, w.pageRows = w.groupRows+c.Rows, w.pageRows+c.Rows
-	switch {
-	case w.groupBytes >= rowGroupBytes || w.groupRows >= rowGroupRows:
-		w.groupBytes, w.groupRows, w.pageRows = 0, 0, 0
-		return w.file.Flush()
-	case w.pageRows >= pageRows:
-		return w.endPages()
-	default:
+	if w.rows += c.Rows; w.bytes < rowGroupBytes && w.rows < rowGroupRows {
 		return nil
 	}
+	return w.flush()
 }
 
-func (w *Writer) endPages() error {
-	w.pageRows = 0
-	for _, leaf := range w.file.ColumnWriters() {
-		if err := leaf.Flush(); err != nil {
-			return err
-		}
+// keep copies steps into memory that the next row group uses again.
+func (w *Writer) keep(steps []byte) []byte {
+	if len(steps) > blockBytes/2 {
+		return bytes.Clone(steps)
 	}
+	if w.filling < len(w.blocks) && len(w.blocks[w.filling])+len(steps) > cap(w.blocks[w.filling]) {
+		w.filling++
+	}
+	if w.filling == len(w.blocks) {
+		w.blocks = append(w.blocks, make([]byte, 0, min(blockBytes, 16<<10<<min(len(w.blocks), 8)))) // most files are small
+	}
+	start := len(w.blocks[w.filling])
+	w.blocks[w.filling] = append(w.blocks[w.filling], steps...)
+	return w.blocks[w.filling][start:]
+}
+
+func (w *Writer) flush() error {
+	if w.rows == 0 {
+		return nil
+	}
+	group := format.RowGroup{NumRows: int64(w.rows), FileOffset: int64(w.pages.offset), Ordinal: int16(len(w.footer.RowGroups))}
+	for i := range w.columns {
+		c := &w.columns[i]
+		for field := range c.leaves() {
+			written, err := w.pages.write(w.out, leaf{column: c, field: field, parts: w.parts[i], rows: w.rows})
+			if err != nil {
+				return fmt.Errorf("column %s: %w", c.Name, err)
+			}
+			group.Columns = append(group.Columns, format.ColumnChunk{MetaData: written})
+			group.TotalByteSize += written.TotalUncompressedSize
+			group.TotalCompressedSize += written.TotalCompressedSize
+		}
+		clear(w.parts[i])
+		w.parts[i] = w.parts[i][:0]
+	}
+	w.footer.RowGroups, w.footer.NumRows = append(w.footer.RowGroups, group), w.footer.NumRows+group.NumRows
+	for i := range w.blocks {
+		w.blocks[i] = w.blocks[i][:0]
+	}
+	w.rows, w.bytes, w.filling = 0, 0, 0
 	return nil
 }
 
 // Close ends the file.
 func (w *Writer) Close() error {
-	if err := w.endPages(); err != nil {
+	if err := cmp.Or(w.failed, w.flush()); err != nil {
 		return err
 	}
-	if err := w.file.Flush(); err != nil {
+	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &w.footer)
+	if err != nil {
 		return err
 	}
-	return w.out.finish(w.file)
+	_, _ = w.out.Write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
+	return w.out.Flush()
 }

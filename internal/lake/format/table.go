@@ -63,7 +63,7 @@ func text(name string, values chunk.Layout) chunk.Column {
 }
 
 func double(name string) chunk.Column {
-	return chunk.Column{Name: name, Kind: chunk.Double, Layout: chunk.Varied}
+	return chunk.Column{Name: name, Kind: chunk.Double}
 }
 
 // Spark and Iceberg have no unsigned types, so OTLP's uint64 values are stored as the same 64 bits
@@ -72,8 +72,7 @@ func nanos(name string) chunk.Column {
 	return chunk.Column{Name: name, Kind: chunk.Int, Layout: chunk.Ordered}
 }
 
-// count is delta-coded too: that is the cheapest way to store a column of zeros.
-func count(name string) chunk.Column { return nanos(name) }
+func count(name string) chunk.Column { return chunk.Column{Name: name, Kind: chunk.Int} }
 
 func required(c chunk.Column) chunk.Column {
 	c.Required = true
@@ -100,15 +99,15 @@ func define(own func(*layout)) (l layout, c commonColumns) {
 	c.service = l.text("service", chunk.Repetitive)
 	own(&l)
 	c.attributes = l.text("attributes", chunk.Varied)
-	c.derived = l.text("derived_columns", chunk.Shared)
+	c.derived = l.text("derived_columns", chunk.Varied)
 	c.retentionClass = l.text("retention_class", chunk.Repetitive)
-	c.resource = l.text("resource", chunk.Shared)
-	c.resourceEntities = l.text("resource_entities", chunk.Shared)
+	c.resource = l.text("resource", chunk.Varied)
+	c.resourceEntities = l.text("resource_entities", chunk.Varied)
 	c.resourceDropped = l.count("resource_dropped_attributes_count")
 	c.resourceSchemaURL = l.text("resource_schema_url", chunk.Repetitive)
 	c.scopeName = l.text("scope_name", chunk.Repetitive)
 	c.scopeVersion = l.text("scope_version", chunk.Repetitive)
-	c.scopeAttributes = l.text("scope_attributes", chunk.Shared)
+	c.scopeAttributes = l.text("scope_attributes", chunk.Varied)
 	c.scopeDropped = l.count("scope_dropped_attributes_count")
 	c.scopeSchemaURL = l.text("scope_schema_url", chunk.Repetitive)
 	return l, c

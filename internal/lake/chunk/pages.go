@@ -1,0 +1,156 @@
+package chunk
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"io"
+
+	"github.com/parquet-go/parquet-go/compress/zstd"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+const (
+	// pageBytes is what the compressor sees at once: larger pages compress better.
+	pageBytes  = 1 << 20
+	pageValues = 1 << 16
+)
+
+var codec = &zstd.Codec{Level: zstd.SpeedFastest}
+
+// pageWriter writes column chunks, one after another, in buffers that it keeps.
+type pageWriter struct {
+	offset int // in the file
+
+	leaf         leaf
+	meta         format.ColumnMetaData
+	values       valueEncoder
+	repetitions  levels
+	definitions  levels
+	count        int    // of the page's values, nulls included
+	nullsBefore  int64  // in earlier pages
+	done         []byte // the pages so far, which wait for the dictionary that goes before them
+	page, packed []byte
+	err          error
+}
+
+var physicalTypes = [...]format.Type{
+	Text: format.ByteArray, Int: format.Int64, Timestamp: format.Int64, Int32: format.Int32, Double: format.Double, Bool: format.Boolean,
+}
+
+// write tries a dictionary first, unless the column is known to be better off without.
+func (w *pageWriter) write(out io.Writer, l leaf) (format.ColumnMetaData, error) {
+	field := &l.column.leaves()[l.field]
+	err := w.encode(l, field, field.Layout != Ordered && field.Kind != Bool)
+	if err == nil && w.values.encoding == format.RLEDictionary && (w.values.tooVaried || w.values.total == 0) {
+		err = w.encode(l, field, false)
+	}
+	if err != nil {
+		return w.meta, err
+	}
+	pages := len(w.done)
+	if w.values.encoding == format.RLEDictionary {
+		w.meta.DictionaryPageOffset = int64(w.offset)
+		w.meta.Encoding = append(w.meta.Encoding, format.Plain)
+		w.addPage(w.values.dictionary, format.PageHeader{
+			Type:                 format.DictionaryPage,
+			DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(len(w.values.indexes)), Encoding: format.Plain}),
+		})
+	}
+	w.meta.DataPageOffset, w.meta.TotalCompressedSize = int64(w.offset+len(w.done)-pages), int64(len(w.done))
+	w.meta.Statistics.MinValue, w.meta.Statistics.MaxValue = w.values.bounds.plain()
+	w.offset += len(w.done)
+	_, first := out.Write(w.done[pages:])
+	_, second := out.Write(w.done[:pages])
+	return w.meta, errors.Join(w.err, first, second)
+}
+
+func (w *pageWriter) encode(l leaf, field *Column, dictionary bool) error {
+	w.values.reset(field, dictionary)
+	w.leaf, w.done, w.count, w.nullsBefore = l, w.done[:0], 0, 0
+	w.repetitions.reset()
+	w.definitions.reset()
+	w.meta = format.ColumnMetaData{
+		Type: physicalTypes[field.Kind], PathInSchema: l.column.path(field), Codec: format.Zstd,
+		Encoding: []format.Encoding{format.RLE, w.values.encoding},
+	}
+	if err := l.runs(w.add); err != nil {
+		return err
+	}
+	w.endPage()
+	return nil
+}
+
+func (w *pageWriter) add(r run) bool {
+	for r.count > 0 {
+		if r.repetition == 0 && w.values.isFull() { // a page ends between rows
+			w.endPage()
+		}
+		taken := r.count
+		if r.cell == nil {
+			w.meta.Statistics.NullCount += int64(taken)
+		} else {
+			taken = w.values.add(r.cell, r.count)
+		}
+		w.repetitions.add(r.repetition, taken)
+		w.definitions.add(r.definition, taken)
+		w.count, r.count = w.count+taken, r.count-taken
+	}
+	return !w.values.tooVaried
+}
+
+func (w *pageWriter) endPage() {
+	if w.page = w.page[:0]; w.leaf.column.List {
+		w.page = w.repetitions.appendTo(w.page)
+	}
+	if !w.leaf.column.Required {
+		w.page = w.definitions.appendTo(w.page)
+	}
+	values, err := w.values.take()
+	w.page, w.err = append(w.page, values...), errors.Join(w.err, err)
+	w.addPage(w.page, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
+		NumValues: int32(w.count), Encoding: w.values.encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
+		Statistics: format.Statistics{NullCount: w.meta.Statistics.NullCount - w.nullsBefore},
+	})})
+	w.meta.NumValues, w.count, w.nullsBefore = w.meta.NumValues+int64(w.count), 0, w.meta.Statistics.NullCount
+	w.repetitions.reset()
+	w.definitions.reset()
+}
+
+func (w *pageWriter) addPage(page []byte, header format.PageHeader) {
+	var packing error
+	w.packed, packing = codec.Encode(w.packed[:0], page)
+	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(w.packed))
+	header.CRC = int32(crc32.ChecksumIEEE(w.packed))
+	head, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
+	w.done, w.err = append(append(w.done, head...), w.packed...), errors.Join(w.err, packing, err)
+	w.meta.TotalUncompressedSize += int64(len(head) + len(page))
+}
+
+// levels are written in the run-length half of Parquet's hybrid encoding, as they come.
+type levels struct {
+	encoded []byte
+	level   uint8
+	count   int
+}
+
+func (l *levels) reset() { *l = levels{encoded: l.encoded[:0]} }
+
+func (l *levels) add(level uint8, count int) {
+	if level != l.level {
+		l.endRun()
+	}
+	l.level, l.count = level, l.count+count
+}
+
+func (l *levels) endRun() {
+	if l.count > 0 {
+		l.encoded, l.count = append(binary.AppendUvarint(l.encoded, uint64(l.count)<<1), l.level), 0
+	}
+}
+
+func (l *levels) appendTo(page []byte) []byte {
+	l.endRun()
+	return append(binary.LittleEndian.AppendUint32(page, uint32(len(l.encoded))), l.encoded...)
+}
