@@ -53,6 +53,7 @@ connectors:
         pipelines: [logs/lake, logs/vendor]
 
 exporters:
+  nop:
   parquet:
     url: ./fresnel-data/lake
   otlp_http/vendor:
@@ -70,6 +71,11 @@ service:
       receivers: [fluent_forward, otlp, file_log]
       processors: [throttle, checksum]
       exporters: [routing]
+    # file_log offers a refused batch again, but routing empties what it is given. With a second
+    # pipeline, the first gets a copy.
+    logs/keep:
+      receivers: [file_log]
+      exporters: [nop]
     logs/lake:
       receivers: [routing]
       exporters: [parquet]

@@ -11,15 +11,13 @@ import (
 	"github.com/fresnel/fresnel/internal/field"
 )
 
-// AppendMessage appends what a record says, up to MaxMessage bytes: its body, or if it has none, its
-// event name and attributes. A map is written as key=value pairs.
+// AppendMessage appends what a record says, up to MaxMessage bytes: its body and its cause, or if it
+// has no body, its event name and attributes. A map is written as key=value pairs.
 func AppendMessage(dst []byte, record plog.LogRecord) []byte {
-	if text := record.Body().Str(); text != "" {
-		return append(dst, text[:min(len(text), MaxMessage)]...)
-	}
 	w := messageWriter{out: dst, end: len(dst) + MaxMessage}
 	if body := record.Body(); body.Type() != pcommon.ValueTypeEmpty {
 		w.value(body)
+		w.causes(record.Attributes())
 	} else {
 		w.text(record.EventName())
 		w.pairs(record.Attributes(), len(w.out) > len(dst))
@@ -68,6 +66,20 @@ func (w *messageWriter) value(v pcommon.Value) {
 			w.value(v.Slice().At(i))
 		}
 		w.text("]")
+	}
+}
+
+// causes writes the attributes in which structured loggers put what went wrong.
+func (w *messageWriter) causes(attributes pcommon.Map) {
+	for key := range attributes.All() {
+		switch key {
+		case "error", "err", "error.message", "exception.type", "exception.message":
+			cause, _ := attributes.Get(key)
+			w.text(" ")
+			w.text(key)
+			w.text("=")
+			w.value(cause)
+		}
 	}
 }
 

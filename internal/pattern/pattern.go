@@ -1,7 +1,10 @@
 // Package pattern finds what log messages have in common, by masking the parts that vary.
 package pattern
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // Mask stands for the part of a message that varies.
 const Mask = "<*>"
@@ -20,6 +23,7 @@ const (
 	digit
 	notHex
 	vowel
+	upper
 	space
 	wide // not ASCII: kept as it is, since many scripts put no space around a number
 )
@@ -35,7 +39,7 @@ var classes = func() (c [256]uint8) {
 		if bytes.ContainsRune([]byte("aeiou"), b) {
 			c[b] |= vowel
 		}
-		c[b-'a'+'A'] = c[b]
+		c[b-'a'+'A'] = c[b] | upper
 	}
 	for _, b := range " \t\r\n" {
 		c[b] = space
@@ -70,12 +74,13 @@ func Append(dst, message []byte) []byte {
 }
 
 type masker struct {
-	in     []byte
-	at     int
-	out    []byte
-	start  int
-	masked int // where the last Mask ends in out, if no word has been kept since; else -1
-	plain  int // in is known to hold no id or address that starts before this
+	in       []byte
+	at       int
+	out      []byte
+	start    int
+	masked   int // where the last Mask ends in out, if no word has been kept since; else -1
+	tokenEnd int // of the last run of words that was tried as one random token
+	plain    int // in is known to hold no id or address that starts before this
 }
 
 // scan gives the end of the word at from, and the classes of its bytes.
@@ -101,7 +106,10 @@ func (m *masker) joins(i int, with string) bool {
 
 func (m *masker) word() {
 	end, seen := m.scan(m.at)
-	varies := seen&digit != 0 || m.continuesID(end, seen)
+	varies := seen&digit != 0 || m.continuesID(end, seen) || seen&upper != 0 && end-m.at == 3 && isDate(m.in[m.at:end])
+	if m.at >= m.tokenEnd && (end-m.at >= shortestToken || m.joins(end, "-_")) && m.isToken() {
+		end, varies = m.tokenEnd, true
+	}
 	if m.at >= m.plain && end < len(m.in) && classes[m.in[end]]&space == 0 {
 		if compound := m.compound(end, seen); compound > 0 {
 			end, varies = compound, true
@@ -120,6 +128,30 @@ func (m *masker) word() {
 		m.masked = len(m.out)
 	}
 	m.at = end
+}
+
+func isDate(word []byte) bool {
+	const names = "Mon Tue Wed Thu Fri Sat Sun Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
+	return strings.Contains(names, string(word))
+}
+
+const shortestToken = 16
+
+// isToken reports whether the words from here, joined by - or _, are base64 or the like: those mix
+// their cases far more than any name does.
+func (m *masker) isToken() bool {
+	uppers, lowers := 0, 0
+	for m.tokenEnd = m.at; m.tokenEnd < len(m.in); m.tokenEnd++ {
+		b := m.in[m.tokenEnd]
+		if c := classes[b]; c&upper != 0 {
+			uppers++
+		} else if c&(inWord|digit) == inWord {
+			lowers++
+		} else if c&digit == 0 && b != '-' && b != '_' {
+			break
+		}
+	}
+	return m.tokenEnd-m.at >= shortestToken && 4*uppers > uppers+lowers && 5*lowers > uppers+lowers
 }
 
 // continuesID reports whether a word of letters is random: part of a hash or of a MAC or IPv6 address,

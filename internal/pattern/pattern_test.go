@@ -15,17 +15,19 @@ func of(message string) string { return string(Append(nil, []byte(message))) }
 
 func TestPatterns(t *testing.T) {
 	for message, want := range map[string]string{
-		"connection to 10.0.4.17:5432 refused after 3 tries":      "connection to <*> refused after <*> tries",
-		"2026-03-14T09:30:00.123Z  ERROR took  1.5s, offset -7\n": "<*> ERROR took <*>, offset <*>",
-		"order deadbeef-abcd-4fed-8bad-feedfacecafe not found":    "order <*> not found",
-		"peer aa:bb:0c:dd:ee:ff or fe80::abcd left":               "peer <*> or <*> left",
-		"no mail for first.last+tag@example.com.":                 "no mail for <*>.",
-		"GET /users/42/cart?ids=[1, 2, 3] by cart-7d9f8c-xkqzp":   "GET /users/<*>/cart?ids=[<*>] by cart-<*>",
-		"node-agent-xkqzp is bad-tempered":                        "node-agent-<*> is bad-tempered",
-		"java.io.IOException at Pool.java:88 in Pool@6d06d69c":    "java.io.IOException at Pool.java:<*> in Pool@<*>",
-		`{"error":"timeout","ms":30}`:                             `{"error":"timeout","ms":<*>}`,
-		"连接3失败5次":                                                 "连接<*>失败<*>次",
-		"":                                                        "",
+		"connection to 10.0.4.17:5432 refused after 3 tries":                                     "connection to <*> refused after <*> tries",
+		"2026-03-14T09:30:00.123Z  ERROR took  1.5s, offset -7\n":                                "<*> ERROR took <*>, offset <*>",
+		"order deadbeef-abcd-4fed-8bad-feedfacecafe not found":                                   "order <*> not found",
+		"peer aa:bb:0c:dd:ee:ff or fe80::abcd left":                                              "peer <*> or <*> left",
+		"no mail for first.last+tag@example.com.":                                                "no mail for <*>.",
+		"GET /users/42/cart?ids=[1, 2, 3] by cart-7d9f8c-xkqzp":                                  "GET /users/<*>/cart?ids=[<*>] by cart-<*>",
+		"node-agent-xkqzp is bad-tempered":                                                       "node-agent-<*> is bad-tempered",
+		"java.io.IOException at Pool.java:88 in Pool@6d06d69c":                                   "java.io.IOException at Pool.java:<*> in Pool@<*>",
+		`{"error":"timeout","ms":30}`:                                                            `{"error":"timeout","ms":<*>}`,
+		"Sat Mar 14 req=QwXzRtYbNmKlPoIuHgFd ab-Cd7_EfGhIjKl-MnOp-qRsT":                          "<*> req=<*>",
+		"SSLHandshakeException in NullPointerException, X-Forwarded-For, ERR_CONNECTION_REFUSED": "SSLHandshakeException in NullPointerException, X-Forwarded-For, ERR_CONNECTION_REFUSED",
+		"连接3失败5次": "连接<*>失败<*>次",
+		"":        "",
 	} {
 		assert.Equal(t, want, of(message))
 	}
@@ -54,6 +56,9 @@ func TestMessages(t *testing.T) {
 		"kubernetes": map[string]any{"pod_name": "a"}, "fresnel.id": "1",
 	}))
 	assert.Equal(t, "login msg=denied ok=false raw=x tries=[1 2.5]", string(AppendMessage(nil, record)))
+	record.Body().SetStr("failed")
+	record.Attributes().PutStr("error", "disk full")
+	assert.Equal(t, "failed error=disk full", string(AppendMessage(nil, record)))
 	record.Body().SetStr(strings.Repeat("x", 2*MaxMessage))
 	assert.Equal(t, "kept"+strings.Repeat("x", MaxMessage), string(AppendMessage([]byte("kept"), record)))
 }

@@ -76,6 +76,8 @@ func (f *finder) in(root, name string) (places []string) {
 			parts = append(parts, fmt.Sprintf("CASE WHEN %s IS NULL THEN '{}' ELSE %s END", column, value))
 		case c.Type.IsList():
 			places = append(places, "to_json("+column+")::VARCHAR")
+		case c.Type == schema.Double && !f.numeric:
+			places = append(places, fmt.Sprintf("replace(replace(replace(%s::VARCHAR, 'nan', 'NaN'), 'inf', 'Infinity'), 'e+', 'e')", column))
 		default:
 			places = append(places, f.cast(column))
 		}
@@ -87,7 +89,8 @@ func (f *finder) in(root, name string) (places []string) {
 		whole := fmt.Sprintf("json_merge_patch(CASE WHEN starts_with(%[1]s, '{') THEN coalesce(TRY_CAST(%[1]s AS JSON), '{}') ELSE '{}' END, %s)", rest, strings.Join(parts, ", "))
 		places = append(places, "nullif("+whole+"::VARCHAR, '{}')")
 	}
-	return append(places, f.cast(rest))
+	// JSON spells NaN and the infinities as objects.
+	return append(places, f.cast(`regexp_replace(`+rest+`, '^\{"\$double":"(.*)"\}$', '\1')`))
 }
 
 func (f *finder) cast(value string) string {

@@ -157,7 +157,7 @@ func TestUnreadableFileIsNamed(t *testing.T) {
 	scribbled := bytes.Clone(sound)
 	copy(scribbled[4:], bytes.Repeat([]byte{0xff}, 300))
 	for want, contents := range map[string][][]byte{
-		"is damaged":         {nil, sound[:len(sound)/2], scribbled},
+		"is damaged": {nil, sound[:len(sound)/2], scribbled},
 		"is too new": {encode(t, format.Version+1, rows...)},
 	} {
 		for _, data := range contents {

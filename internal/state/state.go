@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -58,12 +59,15 @@ func File(location string) (string, bool) {
 	return path, scheme == "sqlite" || scheme == "file"
 }
 
+// mistyped matches what is meant for a server, and would make a file with a password in its name.
+var mistyped = regexp.MustCompile(`(?i)^\s*postgres(ql)?(:|//)|:.*@|password=|dbname=`)
+
 // CheckURL says what is wrong with a database's URL. Its errors leave the URL out, as it may hold a password.
 func CheckURL(location string) error {
 	const allowed = "the path of a SQLite file, or a postgres:// URL"
 	scheme, _, _ := strings.Cut(location, "://")
 	switch path, isFile := File(location); {
-	case isFile && (path == "" || path == ":memory:" || strings.Contains(path, "password=") || strings.Contains(path, "dbname=")):
+	case isFile && (path == "" || path == ":memory:" || mistyped.MatchString(path)):
 		return fmt.Errorf("want %s", allowed)
 	case isFile:
 		return nil

@@ -70,6 +70,7 @@ func TestBadURLsAreExplainedWithoutTheirSecrets(t *testing.T) {
 	for url, cause := range map[string]string{
 		"":                                    "want the path of a SQLite file",
 		"host=db password=secret":             "want the path of a SQLite file",
+		"postgres:/u:secret@db/x":             "want the path of a SQLite file",
 		"mysql://u:secret@db/x":               "found a mysql:// URL",
 		"postgres://u:secret%@db/x":           "malformed",
 		"postgres://u:secret@db/x?sslmode=on": "sslmode",

@@ -128,6 +128,7 @@ func (b *batch) extend(ctx context.Context) {
 	for name, w := range b.wishes {
 		requests = append(requests, registry.Request{
 			Key: schema.Key{Table: b.table, Name: strings.Clone(name)}, Declared: w.declared, Learned: w.learned,
+			Listed: b.contracts[name] != nil,
 		})
 	}
 	limits := registry.Limits{Datasets: b.cfg.MaxDatasets, Fields: b.cfg.MaxFields, Columns: b.cfg.MaxColumns}

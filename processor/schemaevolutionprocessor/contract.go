@@ -113,15 +113,10 @@ func (b *batch) conform(d *declared, value pcommon.Value, renamed bool, attribut
 	if d.want.IsList() && value.Type() == pcommon.ValueTypeSlice && value.Slice().Len() == 0 {
 		return violation{}
 	}
-	if renamed || schema.TypeOf(value) != d.want {
+	if b.goHome(d, renamed) || schema.TypeOf(value) != d.want {
 		coerced := pcommon.NewValueEmpty()
 		if !coerce(value, d.want, coerced) {
 			return violation{d.names[0], fmt.Sprintf("%s: found %s, want %s", d.names[0], describe(value), d.want)}
-		}
-		if renamed && len(b.keys) == 2 {
-			b.keys[1] = d.names[0]
-		} else if renamed { // a sender that nests the old name will nest the new one
-			b.keys = append(b.keys[:1], strings.Split(d.names[0], ".")...)
 		}
 		m := submap(attributes, event.SchemaValues)
 		for _, key := range b.keys[1 : len(b.keys)-1] {
@@ -129,14 +124,54 @@ func (b *batch) conform(d *declared, value pcommon.Value, renamed bool, attribut
 		}
 		coerced.MoveTo(m.PutEmpty(b.keys[len(b.keys)-1]))
 	}
-	node := b.dataset.known.Tree()
-	for _, key := range b.keys {
-		node = node.Child(key)
-	}
-	if node == nil || !node.Value.Has(d.want) {
+	if !b.knows(b.dataset.known.Tree(), d.want) {
 		b.wishFor(d.want, true)
 	}
 	return violation{}
+}
+
+func (b *batch) knows(node *typesNode, t schema.Type) bool {
+	for _, key := range b.keys {
+		node = node.Child(key)
+	}
+	return node != nil && node.Value.Has(t)
+}
+
+// goHome changes b.keys to the path that the dataset has for a declared field, so that it has one
+// column however a sender nests it. It reports whether that is another path than the record's.
+func (b *batch) goHome(d *declared, renamed bool) (moved bool) {
+	trees := [2]*typesNode{b.dataset.known.Tree()}
+	if w := b.wishes[b.dataset.name]; w != nil {
+		trees[1] = &w.tree
+	}
+	if !renamed && (b.knows(trees[0], d.want) || b.knows(trees[1], d.want)) {
+		return false
+	}
+	for _, tree := range trees {
+		if keys := pathIn(tree.Child(schema.InAttributes), d.names[0], d.want); keys != nil {
+			b.keys = append(b.keys[:1], keys...)
+			return true
+		}
+	}
+	if renamed {
+		b.keys = append(b.keys[:1], d.names[0])
+	}
+	return renamed
+}
+
+// pathIn gives the keys by which a tree has a dotted name with a type, or nil.
+func pathIn(node *typesNode, name string, t schema.Type) []string {
+	if child := node.Child(name); child != nil && child.Value.Has(t) {
+		return []string{name}
+	}
+	for i := 0; node != nil && i < len(name); i++ {
+		if name[i] == '.' {
+			if rest := pathIn(node.Child(name[:i]), name[i+1:], t); rest != nil {
+				return append([]string{name[:i]}, rest...)
+			}
+		}
+	}
+	return nil
 }
 
 func submap(m pcommon.Map, key string) pcommon.Map {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -67,7 +68,7 @@ func (o *outbox) noteVersion(v schema.Version, after *registry.Snapshot, limits 
 		reached bool
 	}{
 		{"max_fields", after.Datasets[v.Key].Size() >= limits.Fields},
-		{"max_columns", len(after.Columns[v.Table]) >= limits.Columns},
+		{"max_columns", slices.ContainsFunc(v.Added, func(c schema.Column) bool { return c.Name == "" && c.Type != schema.Other })},
 	} {
 		if limit.reached {
 			record.Attributes().PutStr("limit", limit.name)

@@ -152,7 +152,8 @@ datasets:
 		{"version": int64(1)},
 		values(map[string]any{"http.status": int64(200), "user": "7"}),
 		values(map[string]any{"http.status": int64(503)}),
-		values(map[string]any{"http": map[string]any{"status": int64(404)}}),
+		values(map[string]any{"http.status": int64(404)}),
+		values(map[string]any{"http.status": int64(201)}),
 		broken("user: required, but absent"),
 	}, r.send("cart",
 		`{"user": "a", "http.status": "007"}`,
@@ -160,9 +161,9 @@ datasets:
 		`{"user": 7, "http.status": "200"}`,
 		`{"user": "a", "code": 503.0}`,
 		`{"user": "a", "res": {"code": 404}}`,
+		`{"user": "a", "http": {"status": 201}}`,
 		`{"user": null}`))
-	assert.Len(t, r.columns("cart"), 3)
-	assert.Subset(t, r.columns("cart"), []string{"attr_http_status", "attr_user"}, "a wrong type came first, and took no name")
+	assert.Equal(t, []string{"attr_http_status", "attr_user"}, r.columns("cart"), "a wrong type came first, and took no name")
 	assert.Equal(t, gains{{"version": int64(1)}}, r.send("shop", `{}`))
 }
 
@@ -205,7 +206,7 @@ func TestFrozenMarksAndAlertsOnce(t *testing.T) {
 }
 
 func TestIDsAsKeysAreCapped(t *testing.T) {
-	r := start(t, statetest.NewHost(t), "{max_datasets: 2}")
+	r := start(t, statetest.NewHost(t), "{max_datasets: 2, datasets: {listed: {mode: evolve}}}")
 	var flat, nested []string
 	for i := range 10_000 {
 		flat, nested = append(flat, fmt.Sprintf(`{"id-%d": 1}`, i)), append(nested, fmt.Sprintf(`{"users": {"id-%d": {"seen": 1}}}`, i))
@@ -214,6 +215,8 @@ func TestIDsAsKeysAreCapped(t *testing.T) {
 	r.send("nested", nested[:10]...)
 	r.send("nested", append(nested, `{"status": 200}`)...)
 	r.send("late", `{"status": 200}`)
+	r.send("listed", `{"status": 200}`)
+	assert.Equal(t, []string{"attr_status"}, r.columns("listed"))
 	assert.Len(t, r.columns("flat"), 199)
 	assert.Len(t, r.columns("nested"), maxMembers+1)
 	assert.Equal(t, []string{"attr_status"}, r.columns("(other)"))

@@ -12,11 +12,12 @@ import (
 
 const historySize = 4 << 20
 
-// An entry is the position of its group's previous one, a time, a length, and then the message.
+// An entry is the position of its group's previous one, a time, a length, a severity, and then the message.
 const (
 	timeAt      = 8
 	lengthAt    = 16
-	entryHeader = 18
+	severityAt  = 18
+	entryHeader = 19
 	entryRoom   = entryHeader + pattern.MaxMessage + 32 // the writer may overshoot by one number
 	refused     = 1<<64 - 1                             // in place of the time
 )
@@ -43,6 +44,7 @@ func (h *history) add(previous position, now time.Duration, record plog.LogRecor
 	binary.LittleEndian.PutUint64(entry, uint64(previous))
 	binary.LittleEndian.PutUint64(entry[timeAt:], uint64(now))
 	binary.LittleEndian.PutUint16(entry[lengthAt:], uint16(length))
+	entry[severityAt] = byte(record.SeverityNumber())
 	h.head += position(entryHeader + length)
 	return at
 }
@@ -66,6 +68,8 @@ type entry []byte
 func (e entry) message() []byte {
 	return e[entryHeader:][:binary.LittleEndian.Uint16(e[lengthAt:])]
 }
+
+func (e entry) severity() plog.SeverityNumber { return plog.SeverityNumber(e[severityAt]) }
 
 // passedAt gives false for a message whose batch was refused.
 func (e entry) passedAt() (time.Duration, bool) {

@@ -103,6 +103,7 @@ func TestIgnoredRecordsAreNotCounted(t *testing.T) {
 	const config = `
 group_by: [k8s.pod.name]
 limit: 1
+novel_limit: 0
 ignore:
   - {key: log.level, regex: '^([Ii]nfo|30)$'}
   - {severity_below: Warn}
@@ -189,6 +190,29 @@ func TestRefusedBatchIsNotChargedAgain(t *testing.T) {
 	assert.Equal(t, append(like(10), "disk full"), r.last)
 	r.shutDown()
 	assert.Equal(t, map[string]int{"k8s.pod.name=a": 40}, r.dropped())
+}
+
+func TestReceiverMayOfferTheSameBatchAgain(t *testing.T) {
+	for _, action := range []string{actionDrop, actionMark} {
+		r, logs := start(t, classic+"action: "+action), from("a", like(100)...)
+		r.refuse(true)
+		require.ErrorIs(t, r.ConsumeLogs(t.Context(), logs), errRefused)
+		r.refuse(false)
+		assert.Len(t, r.send(logs), 60)
+		r.shutDown()
+		assert.Equal(t, map[string]int{"k8s.pod.name=a": 40}, r.dropped(), action)
+	}
+}
+
+func TestSameWordsAreNewWithAnotherSeverityOrCause(t *testing.T) {
+	r := start(t, classic)
+	r.send(from("a", like(100)...))
+	for _, change := range []func(plog.LogRecord){
+		func(r plog.LogRecord) { r.SetSeverityNumber(plog.SeverityNumberError) },
+		func(r plog.LogRecord) { r.Attributes().PutStr("error", "disk full") },
+	} {
+		assert.Len(t, r.send(with(from("a", like(5)...), change)), 1)
+	}
 }
 
 func TestErrorThatWasRefusedIsStillNew(t *testing.T) {

@@ -135,7 +135,7 @@ func (l *limiter) decideOne(ctx context.Context, g *group, key groupKey, r *loca
 	switch {
 	case !g.allows(cost.bytes):
 		decided = overLimit
-	case l.quota != nil && !l.quota.allows(&g.share, cost.bytes):
+	case l.quota != nil && !l.quota.allows(&g.share, cost.bytes, g.flood != nil):
 		decided = overQuota
 	}
 	if decided.isCut() {
@@ -145,7 +145,7 @@ func (l *limiter) decideOne(ctx context.Context, g *group, key groupKey, r *loca
 		decided, cost.novel = novel, 1
 	}
 	if l.quota != nil {
-		l.quota.spend(&g.share, cost.bytes)
+		l.quota.spend(&g.share, cost.bytes, g.flood != nil)
 	}
 	before := g.passed
 	if l.history != nil && l.isNearCut(g, cost.bytes) {
@@ -179,7 +179,7 @@ func (l *limiter) allowanceFor(ctx context.Context, r *located) *allowance {
 func (l *limiter) passesAsNovel(g *group, key groupKey, r *located, size int64, why outcome, b *batch) bool {
 	f, start := l.floodOf(g, key, r), len(b.messages)
 	b.messages = pattern.AppendMessage(b.messages, r.record)
-	hash := l.patterns.hash(b.messages[start:])
+	hash := l.patterns.hash(b.messages[start:], r.record.SeverityNumber())
 	if l.history != nil && f != l.others {
 		f.novelty.learn(g, l.history, &l.patterns, b.now)
 		if g.used.novel < l.cfg.NovelLimit && f.novelty.isNew(hash, b.now) && (l.quota == nil || size <= l.quota.free()) {
@@ -248,7 +248,7 @@ func (l *limiter) refund(b *batch) {
 			g.used.add(c.cost.negated())
 		}
 		if l.quota != nil && l.quota.End.Equal(b.spending.End) {
-			l.quota.refund(&g.share, c.cost.bytes)
+			l.quota.refund(&g.share, c.cost.bytes, g.flood != nil)
 		}
 		if l.history == nil {
 			continue

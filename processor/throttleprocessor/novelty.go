@@ -5,6 +5,8 @@ import (
 	"maps"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/plog"
+
 	"github.com/fresnel/fresnel/internal/pattern"
 )
 
@@ -24,8 +26,9 @@ type hasher struct {
 	buffer []byte
 }
 
-func (h *hasher) hash(message []byte) patternHash {
-	h.buffer = pattern.Append(h.buffer[:0], message)
+// hash takes in the severity: an access line with status 500 has the pattern of one with 200.
+func (h *hasher) hash(message []byte, severity plog.SeverityNumber) patternHash {
+	h.buffer = append(pattern.Append(h.buffer[:0], message), byte(severity))
 	return patternHash(maphash.Bytes(h.seed, h.buffer))
 }
 
@@ -48,7 +51,7 @@ func (n *novelty) learn(g *group, from *history, patterns *hasher, now time.Dura
 			break
 		}
 		if passed, ok := e.passedAt(); ok {
-			n.note(patterns.hash(e.message()), sighting{at, passed + latelyPeriods*g.allowance.period}, now)
+			n.note(patterns.hash(e.message(), e.severity()), sighting{at, passed + latelyPeriods*g.allowance.period}, now)
 		}
 	}
 	n.learned = g.passed

@@ -8,6 +8,7 @@ import (
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/processor"
 	"go.uber.org/zap"
@@ -62,7 +63,7 @@ func isMarked(_ context.Context, l *located) bool {
 }
 
 func (t *throttle) Capabilities() consumer.Capabilities {
-	return consumer.Capabilities{MutatesData: t.cfg.Action != actionDryRun}
+	return consumer.Capabilities{MutatesData: false}
 }
 
 func (t *throttle) Start(ctx context.Context, host component.Host) (err error) {
@@ -136,12 +137,16 @@ func (t *throttle) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	if t.store != nil {
 		t.store.cover(ctx, b.spending)
 	}
-	if len(b.cuts) > 0 {
-		t.act(logs, b.records)
+	out := logs
+	if len(b.cuts) > 0 && t.cfg.Action != actionDryRun {
+		out = t.act(b.records)
 	}
-	if logs.ResourceLogs().Len() > 0 {
-		if err := t.next.ConsumeLogs(ctx, logs); err != nil {
+	if out.ResourceLogs().Len() > 0 {
+		if err := t.next.ConsumeLogs(ctx, out); err != nil {
 			t.limiter.refund(b)
+			if out != logs {
+				return consumererror.NewLogs(err, logs) // in place of any part of the copy that err holds
+			}
 			return err
 		}
 	}
@@ -175,26 +180,33 @@ func (t *throttle) ignores(ctx context.Context, r *located) bool {
 	return false
 }
 
-func (t *throttle) act(logs plog.Logs, decided []entrant) {
-	nextIsCut := func(plog.LogRecord) bool {
-		cut := decided[0].outcome.isCut()
-		decided = decided[1:]
-		return cut
-	}
-	switch t.cfg.Action {
-	case actionDrop:
-		logs.ResourceLogs().RemoveIf(func(resource plog.ResourceLogs) bool {
-			resource.ScopeLogs().RemoveIf(func(scope plog.ScopeLogs) bool {
-				scope.LogRecords().RemoveIf(nextIsCut)
-				return scope.LogRecords().Len() == 0
-			})
-			return resource.ScopeLogs().Len() == 0
-		})
-	case actionMark:
-		for r := range locate(logs) {
-			if nextIsCut(r.record) {
-				r.record.Attributes().PutBool(event.Throttled, true)
-			}
+// act gives the batch with its cuts dropped or marked. That is a copy, because a receiver may offer
+// the original again, and its cuts must then be judged and counted anew.
+func (t *throttle) act(decided []entrant) plog.Logs {
+	out := plog.NewLogs()
+	var from located
+	var resource plog.ResourceLogs
+	var scope plog.ScopeLogs
+	for i := range decided {
+		r := &decided[i]
+		if r.outcome.isCut() && t.cfg.Action == actionDrop {
+			continue
 		}
+		if r.resource != from.resource {
+			resource = out.ResourceLogs().AppendEmpty()
+			resource.SetSchemaUrl(r.resource.SchemaUrl())
+			r.resource.Resource().CopyTo(resource.Resource())
+		}
+		if r.scope != from.scope {
+			scope = resource.ScopeLogs().AppendEmpty()
+			scope.SetSchemaUrl(r.scope.SchemaUrl())
+			r.scope.Scope().CopyTo(scope.Scope())
+		}
+		record := scope.LogRecords().AppendEmpty()
+		if r.record.CopyTo(record); r.outcome.isCut() {
+			record.Attributes().PutBool(event.Throttled, true)
+		}
+		from = r.located
 	}
+	return out
 }

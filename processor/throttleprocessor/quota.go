@@ -69,19 +69,27 @@ func (q *quota) advance(now time.Time) {
 	q.released = max(q.released, min(q.total, int64(q.head()+q.pace()*now.Sub(q.start).Seconds())))
 }
 
-func (q *quota) allows(s *quotaShare, size int64) bool {
-	return size <= q.free() && (s.debt+size <= q.free() || s.credit > 0)
+// mayOwe keeps half of the head start from floods, however many they are, for the bursts of quiet groups.
+func (q *quota) mayOwe(flooding bool) int64 {
+	if flooding {
+		return q.free() - int64(q.head()/2)
+	}
+	return q.free()
 }
 
-func (q *quota) spend(s *quotaShare, size int64) {
-	if s.debt += size; s.debt > q.free() && s.credit > 0 {
+func (q *quota) allows(s *quotaShare, size int64, flooding bool) bool {
+	return size <= q.free() && (s.debt+size <= q.mayOwe(flooding) || s.credit > 0)
+}
+
+func (q *quota) spend(s *quotaShare, size int64, flooding bool) {
+	if s.debt += size; s.debt > q.mayOwe(flooding) && s.credit > 0 {
 		s.credit -= size
 	}
 	q.Spent += size
 }
 
-func (q *quota) refund(s *quotaShare, size int64) {
-	if s.debt > q.free() {
+func (q *quota) refund(s *quotaShare, size int64, flooding bool) {
+	if s.debt > q.mayOwe(flooding) {
 		s.credit += size // it was passing on credit; the next payment caps this
 	}
 	s.debt = max(0, s.debt-size)
@@ -104,7 +112,7 @@ func (q *quota) pay(now time.Time, groups map[groupKey]*group) {
 	q.paidAt, q.wanted = now, 0
 
 	// What quiet hours have saved is paid out over the rest of the period.
-	saved := max(0, float64(q.free())-q.head()/2) * min(1, elapsed/q.End.Sub(now).Seconds())
+	saved := max(0, float64(q.free())-q.head()*3/4) * min(1, elapsed/q.End.Sub(now).Seconds())
 	var debts []int64
 	for _, g := range groups {
 		if g.share.debt > 0 {

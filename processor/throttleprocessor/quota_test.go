@@ -58,18 +58,32 @@ func TestQuotaLastsTheDayAtTenTimesItsRate(t *testing.T) {
 		for hour := range 24 {
 			passed := r.run(60, rates)
 			assert.Equal(t, [2]int{60, 120}, [2]int{passed["quiet"], passed["steady"]}, "hour %d", hour)
-			if hour > 0 {
+			if hour > 1 {
 				assert.InDelta(t, 195, passed["flood"], 10, "hour %d", hour)
 				assert.InDelta(t, 195, passed["lesser flood"], 10, "hour %d", hour)
 			}
 		}
 		assert.LessOrEqual(t, r.spent(), int64(dailyQuota))
-		assert.Greater(t, r.spent(), int64(0.97*dailyQuota))
+		assert.Greater(t, r.spent(), int64(0.95*dailyQuota))
 		assert.Equal(t, 60, r.run(60, rates)["quiet"], "the next day")
 
 		r.run(12*60, map[string]int{"quiet": 1})
 		alerts := slices.DeleteFunc(r.alerts(), func(a string) bool { return !strings.HasPrefix(a, "throttle_quota") })
 		assert.Equal(t, []string{"throttle_quota throttle firing", "throttle_quota throttle resolved"}, alerts)
+	})
+}
+
+func TestManyFloodsLeaveRoomForAQuietGroupsBursts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, floods := start(t, fmt.Sprintf(quotaConfig, "")), map[string]int{}
+		for i := range 30 {
+			floods[fmt.Sprint(i)] = 4
+		}
+		for range 3 {
+			r.run(8*60-1, floods)
+			assert.Equal(t, 100, r.run(1, map[string]int{"quiet": 100})["quiet"])
+		}
+		assert.Greater(t, r.spent(), int64(0.95*dailyQuota))
 	})
 }
 

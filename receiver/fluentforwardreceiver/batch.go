@@ -183,7 +183,11 @@ func (b *batch) offer(ctx context.Context, entries []entry, observed pcommon.Tim
 	}
 	for ctx.Err() == nil {
 		// The last try's pdata belongs to the consumer, which may have changed it.
-		logs := decode(entries, p.config, observed)
+		spare := 0
+		if p.next.Capabilities().MutatesData {
+			spare = spareAttributes
+		}
+		logs := decode(entries, p.config, spare, observed)
 		opCtx := p.report.StartLogsOp(ctx)
 		err := p.next.ConsumeLogs(opCtx, logs)
 		p.report.EndLogsOp(opCtx, "fluent", len(entries), err)

@@ -142,7 +142,7 @@ func TestIdleTimeout(t *testing.T) {
 		readAck(t, acked)
 		time.Sleep(time.Minute)
 		h.dial(blindMessage("b"))
-		time.Sleep(3 * idle)
+		time.Sleep(3*idle + time.Minute) // so that its next check comes before the newcomers time out
 		assert.EqualValues(t, 1, h.count("connections", ""), "a sender without acks would lose its next record")
 
 		h.dial()

@@ -15,12 +15,12 @@ const (
 	attributeTime     = "fluent.time"
 )
 
-// spareAttributes is room for the two attributes that the checksum processor adds.
-const spareAttributes = 2
+// spareAttributes is room for what our processors add: an id, a checksum and a schema version.
+const spareAttributes = 3
 
 // decode turns entries into pdata that shares nothing mutable with them, so it can be repeated.
-func decode(entries []entry, cfg *Config, observed pcommon.Timestamp) plog.Logs {
-	d := decoder{config: cfg, resources: resources{logs: plog.NewLogs(), expected: len(entries)}}
+func decode(entries []entry, cfg *Config, spare int, observed pcommon.Timestamp) plog.Logs {
+	d := decoder{config: cfg, spare: spare, resources: resources{logs: plog.NewLogs(), expected: len(entries)}}
 	for _, e := range entries {
 		d.decodeEntry(e, observed)
 	}
@@ -29,6 +29,7 @@ func decode(entries []entry, cfg *Config, observed pcommon.Timestamp) plog.Logs 
 
 type decoder struct {
 	config    *Config
+	spare     int // attributes to leave room for
 	resources resources
 	shape     shape
 }
@@ -52,12 +53,12 @@ func (d *decoder) decodeEntry(e entry, observed pcommon.Timestamp) {
 	record.SetTimestamp(timestamp)
 	record.SetObservedTimestamp(observed)
 	if sameShape {
-		d.shape.fill(record)
+		d.shape.fill(record, d.spare)
 		return
 	}
 
 	// The body's key leaves its place to the tag.
-	attributes := newMapBuilder(record.Attributes(), int(readToken(fields).length)+spareAttributes)
+	attributes := newMapBuilder(record.Attributes(), int(readToken(fields).length)+d.spare)
 	regular := d.decodeFields(fields, pod, record, &attributes)
 	if !inRange {
 		decodeValue(time, attributes.put(attributeTime))
@@ -73,7 +74,7 @@ func (d *decoder) decodeEntry(e entry, observed pcommon.Timestamp) {
 	if plain && regular && attributes.inOrder() {
 		d.shape.adopt(record.Attributes(), e.origin)
 	}
-	attributes.finish(spareAttributes)
+	attributes.finish(d.spare)
 }
 
 // decodeFields decodes a record's map, except for pod, and notes each pair in d.shape. It reports

@@ -21,7 +21,7 @@ func decodeAll(cfg *Config, pairs ...list) plog.Logs {
 	for i, pair := range pairs {
 		entries[i] = entry{pack(pair...), o}
 	}
-	return decode(entries, cfg, 1)
+	return decode(entries, cfg, spareAttributes, 1)
 }
 
 func decodeOne(time any, record kv) received {

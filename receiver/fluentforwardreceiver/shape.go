@@ -79,9 +79,9 @@ func (s *shape) match(fields []byte, o *origin) (pod []byte, ok bool) {
 }
 
 // fill decodes the record that match has accepted.
-func (s *shape) fill(record plog.LogRecord) {
+func (s *shape) fill(record plog.LogRecord, spare int) {
 	attributes := record.Attributes()
-	attributes.EnsureCapacity(s.last.Len() + spareAttributes)
+	attributes.EnsureCapacity(s.last.Len() + spare)
 	s.last.CopyTo(attributes)
 	s.last = attributes
 

@@ -158,6 +158,22 @@ func TestThrottlePerPod(t *testing.T) {
 	}
 }
 
+func TestFileLinesSurviveAFullQueue(t *testing.T) {
+	t.Parallel()
+	site := harness.NewSite(t)
+	site.Env, site.Flags = append(site.Env, "POD_LOGS=pods"), []string{"--feature-gates", "stanza.synchronousLogEmitter"}
+	vendor := newVendor(t, site)
+	example := site.Example("throttle-per-pod.yaml", "processors::throttle::limit: 1000", "exporters::otlp_http/vendor::sending_queue::queue_size: 120000")
+	vendor.mu.Lock() // it takes nothing for now
+	overFile(t, site, example, "cart", outage()[:1000])
+	collector := example.Start()
+	full := collector.WaitFor("filling the queue", func() bool { return strings.Contains(collector.Log(), "queue is full") })
+	vendor.mu.Unlock()
+	require.NoError(t, full)
+	require.NoError(t, collector.WaitFor("passing everything on", func() bool { return len(vendor.from("cart")) == 1000 }))
+	require.NoError(t, collector.Stop())
+}
+
 // culpritQuery is the one in the processor's README.
 func culpritQuery(t *testing.T) string {
 	_, rest, _ := strings.Cut(read(t, harness.InRepository(t, "processor/throttleprocessor/README.md")), `fresnel query --since 1h "`)

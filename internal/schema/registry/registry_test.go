@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -77,6 +78,19 @@ func TestLimits(t *testing.T) {
 	declared := ask("greedy", schema.Int, "c")
 	declared.Declared, declared.Learned = declared.Learned, nil
 	assert.Equal(t, []string{"attr_c"}, extend(declared))
+}
+
+func TestGreedyDatasetsLeaveColumnsForAModestOne(t *testing.T) {
+	var requests []Request
+	for job := range 6 {
+		var ids []string
+		for i := range 200 {
+			ids = append(ids, fmt.Sprint(job, "-", i))
+		}
+		requests = append(requests, ask(fmt.Sprint("job-", job), schema.Int, ids...))
+	}
+	planned := emptySnapshot().plan(append(requests, ask("shop", schema.Int, "status")), Limits{Datasets: 10, Fields: 200, Columns: 1000}, time.Now())
+	assert.Equal(t, "attr_status", planned.Versions[6].Added[0].Name)
 }
 
 func TestOutageKeepsWhatIsKnownAndEnds(t *testing.T) {

@@ -62,6 +62,8 @@ type Limits struct {
 // Request asks for fields to be in a dataset.
 type Request struct {
 	Key schema.Key
+	// Listed datasets are named in a config, and may come after the limit.
+	Listed bool
 	// Declared fields are an operator's choice, and no limit holds them back.
 	Declared, Learned []schema.Field
 }
@@ -73,13 +75,13 @@ func (s *Snapshot) plan(requests []Request, limits Limits, now time.Time) Conten
 	datasets := len(s.Datasets)
 	for _, r := range requests {
 		known := s.Datasets[r.Key]
-		if known == nil && datasets >= limits.Datasets && r.Key.Name != OtherDatasets && len(r.Declared) == 0 {
+		if known == nil && datasets >= limits.Datasets && r.Key.Name != OtherDatasets && !r.Listed {
 			continue
 		}
 		v := schema.Version{Key: r.Key, Number: known.Latest() + 1, At: now}
 		for i, f := range slices.Concat(r.Declared, r.Learned) {
 			if declared := i < len(r.Declared); !known.Has(f) && (declared || known.Size()+len(v.Added) < limits.Fields) {
-				v.Added = append(v.Added, p.column(r.Key.Table, f, declared))
+				v.Added = append(v.Added, p.column(r.Key.Table, f, declared, known.Size()+len(v.Added)))
 			}
 		}
 		if len(v.Added) > 0 {
@@ -102,7 +104,9 @@ type planner struct {
 	planned Contents
 }
 
-func (p *planner) column(table string, f schema.Field, declared bool) schema.Column {
+// column gives a new one only to a dataset with fewer fields than the table has columns left. The
+// last columns thus go to small datasets, and a few with ids for keys cannot take them all.
+func (p *planner) column(table string, f schema.Field, declared bool, fields int) schema.Column {
 	if p.held[table] == nil {
 		p.held[table] = map[schema.Field]bool{}
 		for _, c := range p.Columns[table] {
@@ -110,7 +114,7 @@ func (p *planner) column(table string, f schema.Field, declared bool) schema.Col
 		}
 	}
 	held := p.held[table]
-	if !held[f] && (f.Type == schema.Other || len(held) >= p.limits.Columns && !declared) {
+	if !held[f] && (f.Type == schema.Other || fields >= p.limits.Columns-len(held) && !declared) {
 		return schema.Column{Field: f}
 	}
 	c := p.names.Give(f)
