@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -87,7 +87,7 @@ func (d *Database) up(ctx context.Context, owner string, files fs.FS) error {
 func isPermanent(err error) bool {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		// Wrong credentials, no such database, no such schema, and missing rights or foreign tables.
-		return strings.Contains(" 28 3D 3F 42 ", " "+refusal.Code[:2]+" ")
+		return slices.Contains([]string{"28", "3D", "3F", "42"}, refusal.Code[:min(2, len(refusal.Code))])
 	}
 	if refusal, ok := errors.AsType[*sqlite.Error](err); ok {
 		primary := refusal.Code() & 0xff

@@ -44,14 +44,17 @@ func TestMetadataIsKeptInEveryMode(t *testing.T) {
 func TestGroups(t *testing.T) {
 	open := func(service string) list {
 		return list{list{groupStart, kv{"schema", "otlp", "resource_id", 0, "scope_id", 0}}, kv{
-			"resource", kv{"attributes", kv{"service.name", service}, "dropped_attributes_count", 2, "schema_url", "https://r"},
-			"scope", kv{"name", "lib", "version", "1", "attributes", kv{"k", "v"}, "schema_url", "https://s"},
+			"resource",
+			kv{"attributes", kv{"service.name", service}, "dropped_attributes_count", 2, "schema_url", "https://r"},
+			"scope",
+			kv{"name", "lib", "version", "1", "attributes", kv{"k", "v"}, "schema_url", "https://s"},
 		}}
 	}
 	closing := list{list{groupEnd, kv{}}, kv{}}
 	full := list{list{second, kv{"otlp", kv{
 		"observed_timestamp", 5, "timestamp", 6, "severity_number", 17, "severity_text", "E", "event_name", "paid", "trace_flags", 1,
-		"span_id", "0102030405060708", "attributes", kv{"n", 1},
+		"span_id", "0102030405060708", "attributes",
+		kv{"n", 1},
 	}}}, kv{"log", "a", "level", "info"}}
 	for mode, frame := range inEveryMode(t, logLine("before"), open("a"), full, closing, logLine("between"), open("b"), logLine("b")) {
 		h := start(t, options{})

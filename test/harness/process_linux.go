@@ -7,10 +7,8 @@ import (
 
 // dieWithParent leaves no server behind when a test binary times out or is killed.
 func dieWithParent(cmd *exec.Cmd) {
-
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = new(syscall.SysProcAttr)
 	}
 	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
-
 }

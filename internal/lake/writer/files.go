@@ -105,7 +105,7 @@ type watchedReader struct {
 
 func (w watchedReader) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := w.ReaderAt.ReadAt(p, offset)
-	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+	if err != nil && err != io.EOF { // a wrapped EOF is a broken connection
 		*w.failure = err
 	}
 	return n, err
