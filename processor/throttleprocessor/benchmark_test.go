@@ -60,7 +60,7 @@ func BenchmarkRecord(b *testing.B) {
 		{"near its limit", "{group_by: [k8s.pod.name], limit: 100}", true, 150},
 		{"in Fluent's map", roomy, false, 150},
 		{"with ignore rules", roomy + ignore, true, 150},
-		{"sized for a quota", roomy + "quota: {bytes: 1PB}", true, 0},
+		{"sized for a quota", roomy + "quota: {bytes: 1PB}", true, 150},
 		{"over its limit", classic + "action: dry_run", true, 0},
 	} {
 		b.Run(c.name, func(b *testing.B) {
