@@ -1,7 +1,8 @@
 version: "2"
 
 run:
-  build-tags: [integration]
+  # As in the Makefile, so that the linters share its build cache.
+  build-tags: [integration, netgo, osusergo, remove_all_sd, enable_kubernetes_sd, enable_dns_sd, enable_consul_sd]
   timeout: 30m
 
 linters:
@@ -39,6 +40,8 @@ linters:
             - github.com/fresnel/fresnel/processor/schemaevolutionprocessor/internal
             - github.com/fresnel/fresnel/processor/throttleprocessor/internal
             - github.com/fresnel/fresnel/exporter/parquetexporter/internal
+            - github.com/fresnel/fresnel/exporter/kafkaexporter/internal
+            - github.com/fresnel/fresnel/receiver/kafkareceiver/internal
             - github.com/fresnel/fresnel/extension/stateextension/internal
           list-mode: lax
         only-query-links-duckdb:

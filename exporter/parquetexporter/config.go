@@ -11,6 +11,7 @@ import (
 	"github.com/fresnel/fresnel/internal/bytesize"
 	"github.com/fresnel/fresnel/internal/lake/store"
 	"github.com/fresnel/fresnel/internal/lake/writer"
+	"github.com/fresnel/fresnel/internal/setting"
 )
 
 // Config is the exporter's settings.
@@ -67,19 +68,12 @@ func (c *Config) Validate() error {
 	}
 	const leastSize = 64 * bytesize.KiB
 	return errors.Join(append(errs,
-		atLeast("spool::max_size", c.Spool.MaxSize, leastSize),
-		atLeast("flush_size", c.FlushSize, leastSize),
-		atLeast("buffer_size", c.BufferSize, 0),
+		setting.AtLeast("spool::max_size", c.Spool.MaxSize, leastSize),
+		setting.AtLeast("flush_size", c.FlushSize, leastSize),
+		setting.AtLeast("buffer_size", c.BufferSize, 0),
 		// A bare number is nanoseconds, which nobody means.
-		atLeast("flush_interval", c.FlushInterval, time.Millisecond),
-		atLeast("timeout", c.Timeout, time.Millisecond),
-		atLeast("shutdown_timeout", c.ShutdownTimeout, time.Millisecond),
+		setting.AtLeast("flush_interval", c.FlushInterval, time.Millisecond),
+		setting.AtLeast("timeout", c.Timeout, time.Millisecond),
+		setting.AtLeast("shutdown_timeout", c.ShutdownTimeout, time.Millisecond),
 	)...)
-}
-
-func atLeast[T time.Duration | bytesize.Size](key string, found, least T) error {
-	if found < least {
-		return fmt.Errorf("%s: found %v, want at least %v", key, found, least)
-	}
-	return nil
 }

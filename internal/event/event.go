@@ -32,6 +32,7 @@ const (
 // Names of Fresnel's own records.
 const (
 	AlertName        = "fresnel.alert"
+	DeadLetterName   = "fresnel.dead_letter"
 	SchemaChangeName = "fresnel.schema_change"
 	ThrottleName     = "fresnel.throttle"
 )

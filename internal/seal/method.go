@@ -67,6 +67,12 @@ func (m Method) label() string {
 	return label
 }
 
+// CoversRecord reports whether a checksum protects attributes and the resource too.
+func CoversRecord(checksum string) bool {
+	_, rest, _ := strings.Cut(strings.TrimPrefix(checksum, version+":"), ":")
+	return strings.HasPrefix(rest, string(CoverRecord)+":")
+}
+
 func parseLabel(label string) (Method, bool) {
 	parts := append(strings.SplitN(label, ":", 4), "", "", "")
 	m := Method{Algorithm: Algorithm(parts[1]), Cover: Cover(parts[2]), KeyID: parts[3]}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/fresnel/fresnel/internal/bytesize"
@@ -146,6 +147,16 @@ func (s *Spool) resize(segment *Segment, size int64) {
 	segment.size = size
 }
 
+// Roll ends the open segment if no other waits, so that Oldest gives it. A reader that rolls when it
+// is idle gets entries soon, and an outage still leaves few files.
+func (s *Spool) Roll() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.segments) == 1 {
+		s.retire(s.active)
+	}
+}
+
 // retire makes later entries go to a new segment.
 func (s *Spool) retire(segment *Segment) {
 	if segment != nil && segment == s.active {
@@ -159,6 +170,10 @@ func (s *Spool) closeIfIdle(segment *Segment) {
 	if segment != s.active && segment.tail.calls == 0 {
 		_ = segment.tail.file.Close() // every acked byte is synced, so this can lose nothing
 		segment.tail = nil
+		// Each refusal by a full disk leaves an empty segment, and no limit on bytes would bound those.
+		if segment.size == 0 && s.fs.Remove(segment.path) == nil {
+			s.segments = slices.DeleteFunc(s.segments, func(other *Segment) bool { return other == segment })
+		}
 		s.changed.Broadcast()
 	}
 }

@@ -123,6 +123,17 @@ func TestRefusedEntriesAreTakenBack(t *testing.T) {
 	}
 }
 
+func TestRefusalsLeaveNoFiles(t *testing.T) {
+	fsys := disktest.New()
+	s := open(t, fsys, roomy)
+	fsys.SetFree(3)
+	for range 10 {
+		require.ErrorIs(t, add(t.Context(), s, "refused"), syscall.ENOSPC)
+	}
+	assert.Empty(t, fsys.Files(folder))
+	assert.Empty(t, s.segments)
+}
+
 func TestFullSpoolWaitsForRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := open(t, disktest.New(), Limits{MaxSize: 400, SegmentSize: 1 << 20, SegmentAge: time.Hour})

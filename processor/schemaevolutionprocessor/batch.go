@@ -90,7 +90,7 @@ func (b *batch) visit(attributes pcommon.Map, body pcommon.Value) {
 		b.resourceChecked = true
 	}
 	unknown := b.walkRoot(schema.InAttributes, attributes)
-	if broken = cmp.Or(broken, unknown); broken.reason != "" {
+	if broken = broken.or(unknown); broken.reason != "" {
 		attributes.PutStr(event.SchemaViolation, broken.reason)
 		b.violations++
 		b.outbox.noteViolation(schema.Key{Table: b.table, Name: b.dataset.name}, broken, attributes, b.resource)

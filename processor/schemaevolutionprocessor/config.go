@@ -11,6 +11,7 @@ import (
 
 	"github.com/fresnel/fresnel/internal/event"
 	"github.com/fresnel/fresnel/internal/schema"
+	"github.com/fresnel/fresnel/internal/setting"
 	"github.com/fresnel/fresnel/internal/state"
 )
 
@@ -66,11 +67,10 @@ func defaultConfig() component.Config {
 
 // Validate says what is wrong with the settings.
 func (c *Config) Validate() (err error) {
-	for key, found := range map[string]int{"max_fields": c.MaxFields, "max_columns": c.MaxColumns, "max_datasets": c.MaxDatasets} {
-		if found < 1 {
-			err = errors.Join(err, fmt.Errorf("%s: found %d, want at least 1", key, found))
-		}
-	}
+	err = errors.Join(
+		setting.AtLeast("max_fields", c.MaxFields, 1),
+		setting.AtLeast("max_columns", c.MaxColumns, 1),
+		setting.AtLeast("max_datasets", c.MaxDatasets, 1))
 	for name, own := range c.Datasets {
 		if clash := c.Contract.under(own).checkNames(); clash != nil {
 			err = errors.Join(err, fmt.Errorf("datasets::%s::%w", name, clash))

@@ -1,7 +1,6 @@
 package schemaevolutionprocessor
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,6 +28,14 @@ type declared struct {
 type violation struct {
 	field  string // if it is a declared one
 	reason string
+}
+
+// or keeps the first violation.
+func (v violation) or(later violation) violation {
+	if v.reason != "" {
+		return v
+	}
+	return later
 }
 
 func newContract(c Contract) (*contract, error) {
@@ -86,7 +93,7 @@ func (b *batch) find(m pcommon.Map, name string) (pcommon.Value, bool) {
 // checkDeclared brings each declared field to its name and type, and gives the first that cannot be.
 func (b *batch) checkDeclared(attributes pcommon.Map) (broken violation) {
 	for i := range b.dataset.contract.fields {
-		broken = cmp.Or(broken, b.checkField(&b.dataset.contract.fields[i], attributes))
+		broken = broken.or(b.checkField(&b.dataset.contract.fields[i], attributes))
 	}
 	return broken
 }

@@ -1,7 +1,6 @@
 package schemaevolutionprocessor
 
 import (
-	"cmp"
 	"strings"
 	"unicode/utf8"
 
@@ -34,9 +33,9 @@ func (b *batch) walkRoot(root string, m pcommon.Map) (unknown violation) {
 	b.keys = append(b.keys[:0], root)
 	for key, value := range m.All() {
 		if key == event.SchemaValues && root == schema.InAttributes && value.Type() == pcommon.ValueTypeMap {
-			unknown = cmp.Or(unknown, b.walkMap(node, value.Map()))
-		} else if found := b.walk(node, key, value); found.reason != "" && unknown.reason == "" {
-			unknown = found
+			unknown = unknown.or(b.walkMap(node, value.Map()))
+		} else {
+			unknown = unknown.or(b.walk(node, key, value))
 		}
 	}
 	return unknown
@@ -44,9 +43,7 @@ func (b *batch) walkRoot(root string, m pcommon.Map) (unknown violation) {
 
 func (b *batch) walkMap(node *typesNode, m pcommon.Map) (unknown violation) {
 	for key, value := range m.All() {
-		if found := b.walk(node, key, value); found.reason != "" && unknown.reason == "" {
-			unknown = found
-		}
+		unknown = unknown.or(b.walk(node, key, value))
 	}
 	return unknown
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fresnel/fresnel/internal/bytesize"
 	"github.com/fresnel/fresnel/internal/event"
+	"github.com/fresnel/fresnel/internal/setting"
 )
 
 const (
@@ -101,12 +102,12 @@ func defaultConfig() component.Config {
 func (c *Config) Validate() error {
 	errs := []error{
 		validateLimits(c.Limit, c.ByteLimit, c.Period),
-		atLeast("novel_limit", c.NovelLimit, 0),
-		atLeast("event_limit", c.EventLimit, 0),
-		atLeast("summary_interval", c.SummaryInterval, time.Millisecond),
-		atLeast("alert_after", c.AlertAfter, 0),
-		atLeast("max_groups", c.MaxGroups, 1),
-		atLeast("max_summaries", c.MaxSummaries, 1),
+		setting.AtLeast("novel_limit", c.NovelLimit, 0),
+		setting.AtLeast("event_limit", c.EventLimit, 0),
+		setting.AtLeast("summary_interval", c.SummaryInterval, time.Millisecond),
+		setting.AtLeast("alert_after", c.AlertAfter, 0),
+		setting.AtLeast("max_groups", c.MaxGroups, 1),
+		setting.AtLeast("max_summaries", c.MaxSummaries, 1),
 	}
 	if c.Limit == nil && c.ByteLimit == nil && len(c.Overrides) == 0 && !c.Quota.HasValue() {
 		errs = append(errs, errors.New("nothing is limited: set limit, byte_limit, overrides or quota"))
@@ -140,22 +141,15 @@ func (o Override) Validate() error {
 // Validate says what is wrong with a quota.
 func (q QuotaConfig) Validate() error {
 	_, err := newSchedule(q)
-	return errors.Join(err, atLeast("bytes", q.Bytes, bytesize.KiB))
+	return errors.Join(err, setting.AtLeast("bytes", q.Bytes, bytesize.KiB))
 }
 
 func validateLimits(limit *int64, byteLimit *bytesize.Size, period time.Duration) error {
 	return errors.Join(
-		atLeast("limit", valueOr(limit, 0), 0),
-		atLeast("byte_limit", valueOr(byteLimit, 0), 0),
-		atLeast("period", period, time.Millisecond), // a bare number is nanoseconds, which nobody means
+		setting.AtLeast("limit", valueOr(limit, 0), 0),
+		setting.AtLeast("byte_limit", valueOr(byteLimit, 0), 0),
+		setting.AtLeast("period", period, time.Millisecond), // a bare number is nanoseconds, which nobody means
 	)
-}
-
-func atLeast[T ~int | ~int32 | ~int64](key string, found, least T) error {
-	if found < least {
-		return fmt.Errorf("%s: found %v, want at least %v", key, found, least)
-	}
-	return nil
 }
 
 func valueOr[T ~int64](set *T, fallback T) T {

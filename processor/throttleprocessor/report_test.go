@@ -46,6 +46,8 @@ func TestSummaryNamesTheCulprit(t *testing.T) {
 		assert.Equal(t, map[string]any{"k8s.pod.name": "cart-1", "team": "shop", "k8s.container.name": "cart"},
 			summaries[0].resource.Resource().Attributes().AsRaw())
 		assert.Empty(t, r.alerts())
+		r.limiter.mu.Lock()
+		defer r.limiter.mu.Unlock()
 		assert.Empty(t, r.limiter.floods)
 		assert.Empty(t, r.limiter.groups.byKey)
 	})

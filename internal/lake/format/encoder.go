@@ -8,6 +8,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/fresnel/fresnel/internal/lake/chunk"
+	"github.com/fresnel/fresnel/internal/spell"
 )
 
 const (
@@ -168,7 +169,7 @@ func (e *Encoder) closeAll() {
 // text leaves an empty string null: OTLP cannot tell it from an absent one.
 func (r row) text(column int, s string) {
 	if s != "" {
-		r.Text(column, storable(s))
+		r.Text(column, spell.Text(s))
 	}
 }
 
@@ -181,7 +182,7 @@ func (r row) id(column int, id []byte, empty bool) {
 }
 
 func (r row) object(column int, m pcommon.Map) {
-	r.e.json = appendJSONMap(r.e.json[:0], m)
+	r.e.json = spell.AppendJSONMap(r.e.json[:0], m)
 	r.Bytes(column, r.e.json)
 }
 
@@ -227,7 +228,7 @@ func textItem(l chunk.List, s string) chunk.List {
 	if s == "" {
 		return l.Null()
 	}
-	return l.Text(storable(s))
+	return l.Text(spell.Text(s))
 }
 
 func (e *Encoder) idItem(l chunk.List, id []byte, empty bool) chunk.List {
@@ -239,6 +240,6 @@ func (e *Encoder) idItem(l chunk.List, id []byte, empty bool) chunk.List {
 }
 
 func (e *Encoder) objectItem(l chunk.List, m pcommon.Map) chunk.List {
-	e.json = appendJSONMap(e.json[:0], m)
+	e.json = spell.AppendJSONMap(e.json[:0], m)
 	return l.Bytes(e.json)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fresnel/fresnel/internal/lake/chunk"
 	"github.com/fresnel/fresnel/internal/schema"
+	"github.com/fresnel/fresnel/internal/spell"
 )
 
 // Version is the format that this release writes, and the newest that it reads.
@@ -31,7 +32,7 @@ func (t *Table) NewWriter(w io.Writer, columns *chunk.Schema) *chunk.Writer {
 		if i > 0 {
 			paths = append(paths, ',')
 		}
-		paths = append(append(appendJSONString(paths, c.Name), ':'), c.Source...)
+		paths = append(append(spell.AppendJSONString(paths, c.Name), ':'), c.Source...)
 	}
 	return chunk.NewWriter(w, columns, map[string]string{
 		VersionKey: strconv.Itoa(Version),

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fresnel/fresnel/internal/event"
 	"github.com/fresnel/fresnel/internal/lake/chunk"
+	"github.com/fresnel/fresnel/internal/spell"
 )
 
 type logIndexes struct {
@@ -91,7 +92,7 @@ func (r row) claimText(column int, value pcommon.Value) bool {
 	if value.Type() != pcommon.ValueTypeStr || r.IsSet(column) {
 		return false
 	}
-	r.Text(column, storable(value.Str()))
+	r.Text(column, spell.Text(value.Str()))
 	return true
 }
 
@@ -113,14 +114,14 @@ func (r row) body(body pcommon.Value) {
 	case pcommon.ValueTypeEmpty:
 		return
 	case pcommon.ValueTypeStr:
-		r.Text(logColumns.body, storable(body.Str()))
+		r.Text(logColumns.body, spell.Text(body.Str()))
 		return
 	case pcommon.ValueTypeBytes:
-		r.e.json = appendEscaped(r.e.json[:0], string(body.Bytes().AsRaw()))
+		r.e.json = spell.AppendEscaped(r.e.json[:0], string(body.Bytes().AsRaw()))
 	case pcommon.ValueTypeDouble:
-		r.e.json = appendDouble(r.e.json[:0], body.Double())
+		r.e.json = spell.AppendDouble(r.e.json[:0], body.Double())
 	default:
-		r.e.json = appendJSON(r.e.json[:0], body)
+		r.e.json = spell.AppendJSON(r.e.json[:0], body)
 	}
 	r.Bytes(logColumns.body, r.e.json)
 }
@@ -131,11 +132,11 @@ func ParseBody(text, bodyType string, into pcommon.Value) error {
 	case "empty":
 		return nil
 	case "string":
-		s, err := original(text)
+		s, err := spell.ParseText(text)
 		into.SetStr(s)
 		return err
 	case "bytes":
-		s, err := unescape(text)
+		s, err := spell.Unescape(text)
 		into.SetEmptyBytes().FromRaw([]byte(s))
 		return err
 	case "double":
@@ -143,7 +144,7 @@ func ParseBody(text, bodyType string, into pcommon.Value) error {
 		into.SetDouble(f)
 		return err
 	case "int", "bool", "map", "array":
-		return parseJSON(text, into)
+		return spell.ParseJSON(text, into)
 	default:
 		return fmt.Errorf("unknown body_type %q", bodyType)
 	}

@@ -7,6 +7,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/xpdata/entity"
 
 	"github.com/fresnel/fresnel/internal/field"
+	"github.com/fresnel/fresnel/internal/spell"
 )
 
 // origin is the resource and scope of the records being encoded. Its columns are encoded once for
@@ -41,7 +42,7 @@ func (r row) setOrigin() {
 	r.split(c.resource, r.fields().resource, o.resource.Attributes(), nil)
 	r.open.resource = append(r.open.resource[:0], r.e.splitter.set...)
 	if refs := entity.ResourceEntityRefs(o.resource); refs.Len() > 0 {
-		r.e.json = appendJSON(r.e.json[:0], describeEntities(refs))
+		r.e.json = spell.AppendJSON(r.e.json[:0], describeEntities(refs))
 		r.Bytes(c.resourceEntities, r.e.json)
 	}
 	r.Int(c.resourceDropped, int64(o.resource.DroppedAttributesCount()))
@@ -123,7 +124,7 @@ func describeEntities(refs entity.EntityRefSlice) pcommon.Value {
 
 func (r *rowReader) entities(resource pcommon.Resource) {
 	list := pcommon.NewValueEmpty()
-	r.check(parseJSON(r.Value(r.common.resourceEntities).String(), list))
+	r.check(spell.ParseJSON(r.Value(r.common.resourceEntities).String(), list))
 	for _, described := range items(list) {
 		ref := entity.ResourceEntityRefs(resource).AppendEmpty()
 		parts := items(described)

@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/xpdata"
 
 	"github.com/fresnel/fresnel/internal/lake/chunk"
+	"github.com/fresnel/fresnel/internal/spell"
 )
 
 // rowReader undoes what row does. It keeps the first error, so that a record's fields can be read
@@ -53,7 +54,7 @@ func identical(a, b parquet.Value) bool {
 }
 
 func (r *rowReader) text(v parquet.Value) string {
-	s, err := original(string(v.ByteArray()))
+	s, err := spell.ParseText(string(v.ByteArray()))
 	r.check(err)
 	return s
 }
@@ -63,7 +64,7 @@ func (r *rowReader) object(v parquet.Value, into pcommon.Map) {
 		return
 	}
 	parsed := pcommon.NewValueEmpty()
-	r.check(parseJSON(v.String(), parsed))
+	r.check(spell.ParseJSON(v.String(), parsed))
 	if parsed.Type() != pcommon.ValueTypeMap {
 		r.check(fmt.Errorf("found a %s where a JSON object belongs", parsed.Type()))
 		return

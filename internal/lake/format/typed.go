@@ -6,6 +6,7 @@ import (
 	"github.com/fresnel/fresnel/internal/event"
 	"github.com/fresnel/fresnel/internal/lake/chunk"
 	"github.com/fresnel/fresnel/internal/schema"
+	"github.com/fresnel/fresnel/internal/spell"
 )
 
 // Typed is a table's attr_* and res_* columns, ready for encoding. It never changes.
@@ -83,7 +84,7 @@ func (s *splitter) begin() { s.serial, s.set, s.names = s.serial+1, s.set[:0], s
 func (r row) member(dst []byte, parent *fieldNode, key string, value pcommon.Value) []byte {
 	s, node := &r.e.splitter, parent.Child(key)
 	if node == nil {
-		return appendJSON(appendJSONKey(dst, key), value)
+		return spell.AppendJSON(spell.AppendJSONKey(dst, key), value)
 	}
 	v := &s.visits[0][node.Value.id]
 	if s.derived {
@@ -91,9 +92,9 @@ func (r row) member(dst []byte, parent *fieldNode, key string, value pcommon.Val
 	}
 	if v.serial == s.serial {
 		if v.vanished { // a reader would put the first one's values into this one
-			dst, v.vanished = append(appendJSONKey(dst, key), "{}"...), false
+			dst, v.vanished = append(spell.AppendJSONKey(dst, key), "{}"...), false
 		}
-		return appendJSON(appendJSONKey(dst, key), value)
+		return spell.AppendJSON(spell.AppendJSONKey(dst, key), value)
 	}
 	*v = visit{serial: s.serial}
 	if value.Type() == pcommon.ValueTypeMap && value.Map().Len() > 0 {
@@ -103,7 +104,7 @@ func (r row) member(dst []byte, parent *fieldNode, key string, value pcommon.Val
 	if t := schema.TypeOf(value); t < schema.Other && node.Value.byType[t] != nil && r.typed(node.Value.byType[t], value) {
 		return dst
 	}
-	return appendJSON(appendJSONKey(dst, key), value)
+	return spell.AppendJSON(spell.AppendJSONKey(dst, key), value)
 }
 
 func (r row) nested(dst []byte, node *fieldNode, key string, m pcommon.Map) (_ []byte, vanished bool) {
@@ -112,7 +113,7 @@ func (r row) nested(dst []byte, node *fieldNode, key string, m pcommon.Map) (_ [
 		defer func() { s.derived = false }()
 	}
 	before := len(dst)
-	dst = append(appendJSONKey(dst, key), '{')
+	dst = append(spell.AppendJSONKey(dst, key), '{')
 	opened := len(dst)
 	for key, value := range m.All() {
 		dst = r.member(dst, node, key, value)
@@ -135,7 +136,7 @@ func (r row) typed(c *typedColumn, value pcommon.Value) bool {
 	}
 	switch value.Type() {
 	case pcommon.ValueTypeStr:
-		r.Text(column, storable(value.Str()))
+		r.Text(column, spell.Text(value.Str()))
 	case pcommon.ValueTypeInt:
 		r.Int(column, value.Int())
 	case pcommon.ValueTypeDouble:
@@ -155,7 +156,7 @@ func appendItems(l chunk.List, items pcommon.Slice) chunk.List {
 	for _, item := range items.All() {
 		switch item.Type() {
 		case pcommon.ValueTypeStr:
-			l = l.Text(storable(item.Str()))
+			l = l.Text(spell.Text(item.Str()))
 		case pcommon.ValueTypeInt:
 			l = l.Int(item.Int())
 		case pcommon.ValueTypeDouble:

@@ -17,6 +17,7 @@ import (
 	"github.com/fresnel/fresnel/internal/lake/chunk"
 	"github.com/fresnel/fresnel/internal/otlptest"
 	"github.com/fresnel/fresnel/internal/schema"
+	"github.com/fresnel/fresnel/internal/spell"
 )
 
 // columnsOf names a column for each field of a batch that keep accepts.
@@ -52,7 +53,7 @@ func fromJSON(t *testing.T, attributes ...string) plog.Logs {
 	logs, records := newLogs()
 	for _, document := range attributes {
 		parsed := pcommon.NewValueEmpty()
-		require.NoError(t, parseJSON(document, parsed))
+		require.NoError(t, spell.ParseJSON(document, parsed))
 		parsed.Map().MoveTo(records.AppendEmpty().Attributes())
 	}
 	return logs
@@ -95,7 +96,7 @@ func TestRepeatedKeysComeBackInOrder(t *testing.T) {
 			back, err := ReadLogs(file, file.Size())
 			require.NoError(t, err)
 			for _, record := range field.Records(back) {
-				assert.Equal(t, document, string(appendJSONMap(nil, record.Attributes())))
+				assert.Equal(t, document, string(spell.AppendJSONMap(nil, record.Attributes())))
 			}
 		}
 	}

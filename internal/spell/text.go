@@ -1,4 +1,6 @@
-package format
+// Package spell writes any OTLP value as valid UTF-8 text, and reads it back exactly. The lake and
+// Kafka messages share these spellings, which docs/lake.md describes, so stored data depends on them.
+package spell
 
 import (
 	"encoding/hex"
@@ -11,27 +13,28 @@ import (
 // has no reason to start with it.
 const escapeMark = "\uFDD0"
 
-// storable gives s as valid UTF-8, from which original gives s back. One invalid byte in a string
+// Text gives s as valid UTF-8, from which ParseText gives s back. One invalid byte in a string
 // column would fail every query that reads it.
-func storable(s string) string {
+func Text(s string) string {
 	if utf8.ValidString(s) && !strings.HasPrefix(s, escapeMark) {
 		return s
 	}
 	return marked(s)
 }
 
-func marked(s string) string { return string(appendEscaped([]byte(escapeMark), s)) }
+func marked(s string) string { return string(AppendEscaped([]byte(escapeMark), s)) }
 
-func original(stored string) (string, error) {
+// ParseText is the inverse of Text.
+func ParseText(stored string) (string, error) {
 	if escaped, ok := strings.CutPrefix(stored, escapeMark); ok {
-		return unescape(escaped)
+		return Unescape(escaped)
 	}
 	return stored, nil
 }
 
-// appendEscaped writes each byte that is not UTF-8 as \xNN and doubles backslashes. The rest stays
+// AppendEscaped writes each byte that is not UTF-8 as \xNN and doubles backslashes. The rest stays
 // readable and searchable, which base64 would not.
-func appendEscaped(dst []byte, s string) []byte {
+func AppendEscaped(dst []byte, s string) []byte {
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)
 		switch {
@@ -49,7 +52,8 @@ func appendEscaped(dst []byte, s string) []byte {
 
 var errBadEscape = errors.New(`escaped text has a backslash that starts neither \\ nor \xNN`)
 
-func unescape(s string) (string, error) {
+// Unescape is the inverse of AppendEscaped.
+func Unescape(s string) (string, error) {
 	out := make([]byte, 0, len(s))
 	for {
 		plain, rest, found := strings.Cut(s, `\`)

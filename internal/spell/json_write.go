@@ -1,4 +1,4 @@
-package format
+package spell
 
 import (
 	"encoding/base64"
@@ -16,30 +16,31 @@ const (
 	doubleTag = "$double"
 )
 
-func appendJSON(dst []byte, v pcommon.Value) []byte {
+// AppendJSON spells a value as JSON.
+func AppendJSON(dst []byte, v pcommon.Value) []byte {
 	switch v.Type() {
 	case pcommon.ValueTypeStr:
-		return appendJSONString(dst, v.Str())
+		return AppendJSONString(dst, v.Str())
 	case pcommon.ValueTypeInt:
 		return strconv.AppendInt(dst, v.Int(), 10)
 	case pcommon.ValueTypeBool:
 		return strconv.AppendBool(dst, v.Bool())
 	case pcommon.ValueTypeDouble:
 		if f := v.Double(); math.IsNaN(f) || math.IsInf(f, 0) {
-			return append(appendDouble(append(dst, `{"`+doubleTag+`":"`...), f), `"}`...)
+			return append(AppendDouble(append(dst, `{"`+doubleTag+`":"`...), f), `"}`...)
 		}
-		return appendDouble(dst, v.Double())
+		return AppendDouble(dst, v.Double())
 	case pcommon.ValueTypeBytes:
 		return append(base64.StdEncoding.AppendEncode(append(dst, `{"`+bytesTag+`":"`...), v.Bytes().AsRaw()), `"}`...)
 	case pcommon.ValueTypeMap:
-		return appendJSONMap(dst, v.Map())
+		return AppendJSONMap(dst, v.Map())
 	case pcommon.ValueTypeSlice:
 		dst = append(dst, '[')
 		for i, item := range v.Slice().All() {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			dst = appendJSON(dst, item)
+			dst = AppendJSON(dst, item)
 		}
 		return append(dst, ']')
 	default:
@@ -47,27 +48,28 @@ func appendJSON(dst []byte, v pcommon.Value) []byte {
 	}
 }
 
-func appendJSONMap(dst []byte, m pcommon.Map) []byte {
+// AppendJSONMap spells a map as a JSON object.
+func AppendJSONMap(dst []byte, m pcommon.Map) []byte {
 	dst = append(dst, '{')
 	for key, value := range m.All() {
-		dst = appendJSON(appendJSONKey(dst, key), value)
+		dst = AppendJSON(AppendJSONKey(dst, key), value)
 	}
 	return append(dst, '}')
 }
 
-// appendJSONKey starts the next member of the object that dst ends in.
-func appendJSONKey(dst []byte, key string) []byte {
+// AppendJSONKey starts the next member of the object that dst ends in.
+func AppendJSONKey(dst []byte, key string) []byte {
 	if dst[len(dst)-1] != '{' {
 		dst = append(dst, ',')
 	}
 	if key == bytesTag || key == doubleTag {
 		return append(appendQuoted(dst, marked(key)), ':')
 	}
-	return append(appendJSONString(dst, key), ':')
+	return append(AppendJSONString(dst, key), ':')
 }
 
-// appendDouble always writes a point or an exponent, which is how 1.0 stays a double.
-func appendDouble(dst []byte, f float64) []byte {
+// AppendDouble always writes a point or an exponent, which is how 1.0 stays a double.
+func AppendDouble(dst []byte, f float64) []byte {
 	switch abs := math.Abs(f); {
 	case math.IsNaN(f):
 		return append(dst, "NaN"...)
@@ -92,10 +94,11 @@ var plainASCII = func() (plain [256]bool) {
 	return plain
 }()
 
-func appendJSONString(dst []byte, s string) []byte {
+// AppendJSONString spells text as a JSON string.
+func AppendJSONString(dst []byte, s string) []byte {
 	for i := range len(s) {
 		if !plainASCII[s[i]] {
-			return appendQuoted(dst, storable(s))
+			return appendQuoted(dst, Text(s))
 		}
 	}
 	return append(append(append(dst, '"'), s...), '"')

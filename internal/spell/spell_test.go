@@ -1,8 +1,9 @@
-package format
+package spell
 
 import (
 	"encoding/json"
 	"math"
+	"strings"
 	"testing"
 	"unicode/utf8"
 
@@ -25,7 +26,25 @@ func TestJSONSpellings(t *testing.T) {
 	assert.Equal(t,
 		`{"int":9007199254740993,"double":1.0,"nan":{"$double":"NaN"},"low":{"$double":"-Infinity"},"bytes":{"$bytes":"/w=="},`+
 			`"latin1":"`+escapeMark+`caf\\xe9","`+escapeMark+`$bytes":null}`,
-		string(appendJSON(nil, value)))
+		string(AppendJSON(nil, value)))
+}
+
+func TestPlainJSON(t *testing.T) {
+	for document, want := range map[string]string{
+		` {"b": 1, "a": 1.0, "b": [null]} `:  `{"b":1,"a":1.0,"b":[null]}`,
+		`[18446744073709551616, 1e999, 1e3]`: `["18446744073709551616","1e999",1000.0]`,
+		`{"$bytes": "x"}`:                    `{"` + escapeMark + `$bytes":"x"}`,
+	} {
+		value := pcommon.NewValueEmpty()
+		require.NoError(t, ParsePlainJSON(document, value))
+		assert.Equal(t, want, string(AppendJSON(nil, value)))
+	}
+	for document, want := range map[string]string{
+		`{} {}`: "more follows", `{"a"`: "EOF", ``: "EOF", "\"\xff\"": "invalid UTF-8",
+		strings.Repeat("[", 101) + strings.Repeat("]", 101): "deeper than 100",
+	} {
+		assert.ErrorContains(t, ParsePlainJSON(document, pcommon.NewValueEmpty()), want, document)
+	}
 }
 
 // Whatever parses is written as valid JSON, which parses to the same value again.
@@ -33,13 +52,13 @@ func FuzzParseJSON(f *testing.F) {
 	f.Add(`{"a":[1,1.0,-0.0,null,true,{"$bytes":"/w=="},{"$double":"NaN"}],"a":"` + escapeMark + `\\xff"}`)
 	f.Fuzz(func(t *testing.T, document string) {
 		first, second := pcommon.NewValueEmpty(), pcommon.NewValueEmpty()
-		if len(document) > 5000 || parseJSON(document, first) != nil { // json.Valid stops at 10,000 levels
+		if len(document) > 5000 || ParseJSON(document, first) != nil { // json.Valid stops at 10,000 levels
 			return
 		}
-		written := appendJSON(nil, first)
+		written := AppendJSON(nil, first)
 		require.True(t, json.Valid(written) && utf8.Valid(written), "%q", written)
-		require.NoError(t, parseJSON(string(written), second))
-		require.Equal(t, string(written), string(appendJSON(nil, second)))
+		require.NoError(t, ParseJSON(string(written), second))
+		require.Equal(t, string(written), string(AppendJSON(nil, second)))
 	})
 }
 
@@ -47,10 +66,10 @@ func FuzzText(f *testing.F) {
 	f.Add("caf\xe9 \\x41")
 	f.Add(escapeMark + `\x4`)
 	f.Fuzz(func(t *testing.T, text string) {
-		_, _ = original(text) // may refuse, but must not panic
-		stored := storable(text)
+		_, _ = ParseText(text) // may refuse, but must not panic
+		stored := Text(text)
 		require.True(t, utf8.ValidString(stored))
-		back, err := original(stored)
+		back, err := ParseText(stored)
 		require.NoError(t, err)
 		require.Equal(t, text, back)
 	})

@@ -1,0 +1,99 @@
+package kafkaexporter
+
+import (
+	"slices"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+
+	"github.com/fresnel/fresnel/internal/deadletter"
+	"github.com/fresnel/fresnel/internal/field"
+	"github.com/fresnel/fresnel/internal/kafka/logevent"
+	"github.com/fresnel/fresnel/internal/spell"
+)
+
+// specializeForLogs adds the encodings that only logs have, and their events.
+func specializeForLogs(e *kafkaExporter[plog.Logs]) {
+	e.tell = deadletter.Event
+	switch e.encoding {
+	case encodingAvro:
+		e.pack = packAvro
+	case encodingRaw:
+		e.pack, e.tell = packRaw, nil
+	}
+}
+
+// routeOf gives each item's route.
+func routeOf(routes []route, items int) []*route {
+	of := make([]*route, items)
+	for i := range routes {
+		for _, item := range routes[i].items {
+			of[item] = &routes[i]
+		}
+	}
+	return of
+}
+
+// slab is the memory that many messages share, which saves an allocation for each.
+const slab = 64 << 10
+
+func packAvro(s *shipment[plog.Logs], routes []route) {
+	of, headers := routeOf(routes, len(s.items)), avroHeaders(s, routes)
+	s.waiting.messages, s.waiting.items = slices.Grow(s.waiting.messages, len(of)), slices.Grow(s.waiting.items, len(of))
+	var encoder logevent.Encoder
+	var free []byte
+	item, last := -1, 0
+	for _, resource := range s.batch.ResourceLogs().All() {
+		for _, scope := range resource.ScopeLogs().All() {
+			encoder.Enter(resource, scope)
+			for _, record := range scope.LogRecords().All() {
+				item++
+				header := headers[of[item].topic]
+				if header == nil {
+					continue
+				}
+				if cap(free) < 2*last {
+					free = make([]byte, 0, min(slab, 2*last*(len(of)-item)))
+				}
+				value := encoder.Append(append(free, header...), record)
+				last, free = len(value), value[len(value):]
+				s.add(of[item], value, s.items[item:item+1])
+			}
+		}
+	}
+}
+
+// avroHeaders gives what starts a message in each topic. Where the registry cannot say, the topic
+// has none, and its items have failed.
+func avroHeaders(s *shipment[plog.Logs], routes []route) map[string][]byte {
+	headers, errs := map[string][]byte{}, map[string]error{}
+	for _, to := range routes {
+		if _, known := headers[to.topic]; !known {
+			// A bad topic must not become a subject. Its dead letters can do without the registry.
+			if s.registry == nil || s.isNamed(to.topic) && s.router.topics.admit(to.topic) != nil {
+				headers[to.topic] = logevent.SingleObjectHeader
+			} else {
+				headers[to.topic], errs[to.topic] = s.registry.Header(s.ctx, to.topic)
+			}
+		}
+		if err := errs[to.topic]; err != nil {
+			s.fail(to.items, err)
+		}
+	}
+	return headers
+}
+
+// packRaw sends only bodies, as contrib does: bytes as they are, and anything else as JSON.
+func packRaw(s *shipment[plog.Logs], routes []route) {
+	of, item := routeOf(routes, len(s.items)), 0
+	for _, record := range field.Records(s.batch) {
+		value := []byte{} // not nil, which would delete its key from a compacted topic
+		if body := record.Body(); body.Type() == pcommon.ValueTypeBytes {
+			value = append(value, body.Bytes().AsRaw()...)
+		} else if body.Type() != pcommon.ValueTypeEmpty {
+			value = spell.AppendJSON(value, body)
+		}
+		s.add(of[item], value, s.items[item:item+1])
+		item++
+	}
+}

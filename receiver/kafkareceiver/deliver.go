@@ -1,0 +1,108 @@
+package kafkareceiver
+
+import (
+	"slices"
+
+	"github.com/IBM/sarama"
+	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/fresnel/fresnel/internal/deadletter"
+	"github.com/fresnel/fresnel/internal/kafka/letters"
+)
+
+// deliver returns true once each message is accepted or a dead letter, and false if the partition
+// is revoked first.
+func (p *partition[T]) deliver(messages []*sarama.ConsumerMessage) bool {
+	var dead []deadletter.Letter
+	// The pipeline owns what it is offered, so each offer decodes anew.
+	refusal, ok := p.offer(sizeOf(messages), func() (T, error) {
+		batch, bad, err := p.decode(p.ctx, messages)
+		if err == nil && len(bad) > 0 {
+			for _, message := range messages {
+				if cause := bad[message]; cause != nil {
+					dead = append(dead, p.box.Address(letters.Received(message), deadletter.Undecodable, cause))
+				}
+			}
+			messages = slices.DeleteFunc(slices.Clone(messages), func(m *sarama.ConsumerMessage) bool { return bad[m] != nil })
+		}
+		return batch, err
+	})
+	switch {
+	case !ok || !p.bury(dead, p.signal.New()):
+		return false
+	case refusal == nil:
+		return true
+	case len(messages) > 1:
+		// Halving finds what is refused, and lets the rest through.
+		return p.deliver(messages[:len(messages)/2]) && p.deliver(messages[len(messages)/2:])
+	}
+	var batch T
+	return p.insist(func() (err error) {
+		batch, _, err = p.decode(p.ctx, messages)
+		return err
+	}) && p.sift(messages[0], batch, refusal)
+}
+
+// offer gives the pipeline a batch until it accepts, or refuses for good.
+func (p *partition[T]) offer(size int64, build func() (T, error)) (refusal error, ok bool) {
+	size = min(size, int64(p.cfg.Batch.MaxInFlight))
+	ok = p.insist(func() error {
+		if err := p.inFlight.Acquire(p.session.Context(), size); err != nil {
+			return err
+		}
+		defer p.inFlight.Release(size)
+		batch, err := build()
+		if items := p.signal.Count(batch); err == nil && items > 0 {
+			err = p.consume(p.ctx, batch, items)
+		}
+		if consumererror.IsPermanent(err) {
+			refusal, err = err, nil
+		}
+		return err
+	})
+	if ok {
+		p.health.Report(troublePushed, nil)
+	}
+	return refusal, ok
+}
+
+// sift finds the items of one refused message that the pipeline will take. The others become a dead letter.
+func (p *partition[T]) sift(message *sarama.ConsumerMessage, batch T, refusal error) bool {
+	items := p.signal.Count(batch)
+	refused, ok := p.signal.Sift(batch, func(part func() T) (error, bool) {
+		return p.offer(int64(len(message.Value)), func() (T, error) { return part(), nil })
+	})
+	if !ok {
+		return false
+	}
+	letter := letters.Received(message)
+	switch left := p.signal.Count(refused); {
+	case left == 0:
+		return true
+	case left < items:
+		// Only OTLP has several items in a message. Should this fail, the letter keeps them all.
+		if value, err := p.signal.Marshal[p.encoding](refused); err == nil {
+			letter.Value = value
+		}
+	}
+	return p.bury([]deadletter.Letter{p.box.Address(letter, deadletter.Refused, refusal)}, refused)
+}
+
+// bury keeps letters that have one reason, and delivers their event.
+func (p *partition[T]) bury(dead []deadletter.Letter, held T) bool {
+	if len(dead) == 0 {
+		return true
+	}
+	if !p.insist(func() error { return p.box.Put(p.ctx, dead) }) {
+		return false
+	}
+	p.telemetry.KafkaReceiverDeadLetters.Add(p.ctx, int64(len(dead)), p.telemetry.labels,
+		metric.WithAttributes(attribute.String("reason", dead[0].Reason)))
+	if p.tell == nil {
+		return true
+	}
+	_, ok := p.offer(0, func() (T, error) { return p.tell(dead, held), nil }) // a refused event leaves the letter and the log
+	return ok
+}
