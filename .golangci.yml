@@ -38,6 +38,7 @@ linters:
             - github.com/fresnel/fresnel/receiver/fluentforwardreceiver/internal
             - github.com/fresnel/fresnel/processor/checksumprocessor/internal
             - github.com/fresnel/fresnel/processor/schemaevolutionprocessor/internal
+            - github.com/fresnel/fresnel/processor/spoolprocessor/internal
             - github.com/fresnel/fresnel/processor/throttleprocessor/internal
             - github.com/fresnel/fresnel/exporter/parquetexporter/internal
             - github.com/fresnel/fresnel/exporter/kafkaexporter/internal

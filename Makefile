@@ -2,6 +2,11 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -s -w -X github.com/fresnel/fresnel/internal/cli.version=$(VERSION)
 PLATFORM = $(shell go env GOOS)_$(shell go env GOARCH)
 
+# Prometheus finds targets through files, HTTP, DNS, Consul and Kubernetes. Its other discoveries nearly
+# double the build; TAGS=netgo,osusergo brings them back.
+TAGS ?= netgo,osusergo,remove_all_sd,enable_kubernetes_sd,enable_dns_sd,enable_consul_sd
+export GOFLAGS := $(shell go env GOFLAGS) -tags=$(TAGS)
+
 # The distributions and the tests that drive them link every upstream component. They hold no
 # concurrent code of ours, so they are spared a second, race-instrumented build of it all.
 RACE_PACKAGES = $(shell go list ./... | grep -v -e /distro/ -e /fresnel/test/)
@@ -22,12 +27,12 @@ run: bin/fresnel ## Run the all-in-one example until interrupted
 	bin/fresnel --config examples/all-in-one.yaml
 
 test: build ## Run the unit tests with the race detector, then the end-to-end tests
-	go test -race $(RACE_PACKAGES)
-	go test -count=1 -timeout 20m ./test/...
+	go test -vet=off -race $(RACE_PACKAGES)
+	go test -vet=off -count=1 -timeout 20m ./test/...
 
 lint: ## Run golangci-lint, go vet, ruff and mypy
 	test/lint-go
-	go vet -tags integration ./...
+	go vet -tags integration,$(TAGS) ./...
 	test/lint-python
 
 generate: ## Regenerate the distributions and each component's metadata

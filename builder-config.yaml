@@ -9,6 +9,8 @@ dist:
 receivers:
   - gomod: github.com/fresnel/fresnel v0.0.0
     import: github.com/fresnel/fresnel/receiver/fluentforwardreceiver
+  - gomod: github.com/fresnel/fresnel v0.0.0
+    import: github.com/fresnel/fresnel/receiver/kafkareceiver
   - gomod: go.opentelemetry.io/collector/receiver/otlpreceiver v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/receiver/filelogreceiver v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/receiver/hostmetricsreceiver v0.165.0
@@ -21,6 +23,8 @@ processors:
   - gomod: github.com/fresnel/fresnel v0.0.0
     import: github.com/fresnel/fresnel/processor/schemaevolutionprocessor
   - gomod: github.com/fresnel/fresnel v0.0.0
+    import: github.com/fresnel/fresnel/processor/spoolprocessor
+  - gomod: github.com/fresnel/fresnel v0.0.0
     import: github.com/fresnel/fresnel/processor/throttleprocessor
   - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor v0.165.0
@@ -32,6 +36,8 @@ processors:
 exporters:
   - gomod: github.com/fresnel/fresnel v0.0.0
     import: github.com/fresnel/fresnel/exporter/parquetexporter
+  - gomod: github.com/fresnel/fresnel v0.0.0
+    import: github.com/fresnel/fresnel/exporter/kafkaexporter
   - gomod: go.opentelemetry.io/collector/exporter/debugexporter v0.165.0
   - gomod: go.opentelemetry.io/collector/exporter/nopexporter v0.165.0
   - gomod: go.opentelemetry.io/collector/exporter/otlpexporter v0.165.0

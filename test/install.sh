@@ -13,6 +13,14 @@ need() {
   fi
 }
 
+# suite NAME ARG... runs an integration suite's tests. A -tags flag replaces those in GOFLAGS, and other
+# tags than the build's would compile everything again.
+suite() {
+  local tags
+  tags=$(go list -f '{{join context.BuildTags ","}}' runtime)
+  exec go test -vet=off -tags "integration,$tags" -count=1 -timeout 20m "./test/integration/${1:?}" "${@:2}"
+}
+
 installed() { [[ -f $1/.packages && $(<"$1/.packages") == "${*:2}" ]]; }
 
 # conda_install NAME PACKAGE... puts programs from conda-forge in .tools/NAME/bin.
@@ -35,4 +43,48 @@ pip_install() {
   python3 -m venv --clear "$prefix"
   "$prefix/bin/pip" install --quiet --disable-pip-version-check "$@"
   echo "$*" >"$prefix/.packages"
+}
+
+# maven_install NAME GROUP:ARTIFACT:VERSION... puts jars from Maven Central, with all that they need, in .tools/NAME/lib.
+maven_install() {
+  local prefix=$tools/${1:?} coordinates group artifact version
+  shift
+  installed "$prefix" "$@" && return
+  need mvn "Install Maven and Java 17 or later, and run this again: it fetches $* from Maven Central."
+  rm -rf "$prefix"
+  mkdir -p "$prefix"
+  {
+    echo '<project><modelVersion>4.0.0</modelVersion>'
+    echo '<groupId>fresnel</groupId><artifactId>tools</artifactId><version>0</version><dependencies>'
+    for coordinates; do
+      IFS=: read -r group artifact version <<<"$coordinates"
+      echo "<dependency><groupId>$group</groupId><artifactId>$artifact</artifactId><version>$version</version></dependency>"
+    done
+    echo '</dependencies></project>'
+  } >"$prefix/pom.xml"
+  mvn --batch-mode --quiet --file "$prefix/pom.xml" -DincludeScope=runtime -DoutputDirectory="$prefix/lib" \
+    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
+  echo "$*" >"$prefix/.packages"
+}
+
+# kafka_install gives harness.StartKafka its broker.
+kafka_install() {
+  need java "Install Java 17 or later: Kafka runs on it."
+  maven_install kafka org.apache.kafka:kafka_2.13:4.4.0 org.slf4j:slf4j-simple:1.7.36
+}
+
+# stock_install builds the stock Collector as .tools/stock/stock. It starts from our go.mod and takes the
+# caller's GOFLAGS, so that the packages which both share are the same code, and are compiled only once.
+stock_install() {
+  local prefix=$tools/stock manifest=test/bench/stock-collector.yaml inputs modules
+  inputs=$({ cat "$manifest" go.mod && go env GOVERSION GOFLAGS; } | cksum)
+  installed "$prefix" "$inputs" && return
+  rm -rf "$prefix"
+  go tool builder --config "$manifest" --skip-get-modules --skip-compilation
+  cp go.mod go.sum "$prefix"
+  modules=$(sed -n 's/.*gomod: \(.*\) \(.*\)/-require=\1@\2/p' "$manifest")
+  # shellcheck disable=SC2086 # a flag for each module
+  go -C "$prefix" mod edit -module example.com/stock $modules
+  go -C "$prefix" build -mod=mod -ldflags '-s -w' -o stock .
+  echo "$inputs" >"$prefix/.packages"
 }

@@ -16,6 +16,8 @@ processors:
   - gomod: github.com/fresnel/fresnel v0.0.0
     import: github.com/fresnel/fresnel/processor/checksumprocessor
   - gomod: github.com/fresnel/fresnel v0.0.0
+    import: github.com/fresnel/fresnel/processor/spoolprocessor
+  - gomod: github.com/fresnel/fresnel v0.0.0
     import: github.com/fresnel/fresnel/processor/throttleprocessor
   - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor v0.165.0

@@ -22,6 +22,7 @@ import (
 	pprofextension "github.com/open-telemetry/opentelemetry-collector-contrib/extension/pprofextension"
 	filestorage "github.com/open-telemetry/opentelemetry-collector-contrib/extension/storage/filestorage"
 	checksumprocessor "github.com/fresnel/fresnel/processor/checksumprocessor"
+	spoolprocessor "github.com/fresnel/fresnel/processor/spoolprocessor"
 	throttleprocessor "github.com/fresnel/fresnel/processor/throttleprocessor"
 	memorylimiterprocessor "go.opentelemetry.io/collector/processor/memorylimiterprocessor"
 	filterprocessor "github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor"
@@ -106,6 +107,7 @@ func components() (otelcol.Factories, error) {
 
 	factories.Processors, err = otelcol.MakeFactoryMap[processor.Factory](
 		checksumprocessor.NewFactory(),
+		spoolprocessor.NewFactory(),
 		throttleprocessor.NewFactory(),
 		memorylimiterprocessor.NewFactory(),
 		filterprocessor.NewFactory(),
@@ -118,6 +120,7 @@ func components() (otelcol.Factories, error) {
 	}
 	factories.ProcessorModules = makeModulesMap(factories.Processors, map[component.Type]string{
 		checksumprocessor.NewFactory().Type(): "github.com/fresnel/fresnel v0.0.0",
+		spoolprocessor.NewFactory().Type(): "github.com/fresnel/fresnel v0.0.0",
 		throttleprocessor.NewFactory().Type(): "github.com/fresnel/fresnel v0.0.0",
 		memorylimiterprocessor.NewFactory().Type(): "go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0",
 		filterprocessor.NewFactory().Type(): "github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor v0.165.0",

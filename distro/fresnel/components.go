@@ -14,6 +14,7 @@ import (
 	countconnector "github.com/open-telemetry/opentelemetry-collector-contrib/connector/countconnector"
 	routingconnector "github.com/open-telemetry/opentelemetry-collector-contrib/connector/routingconnector"
 	parquetexporter "github.com/fresnel/fresnel/exporter/parquetexporter"
+	kafkaexporter "github.com/fresnel/fresnel/exporter/kafkaexporter"
 	debugexporter "go.opentelemetry.io/collector/exporter/debugexporter"
 	nopexporter "go.opentelemetry.io/collector/exporter/nopexporter"
 	otlpexporter "go.opentelemetry.io/collector/exporter/otlpexporter"
@@ -30,6 +31,7 @@ import (
 	filestorage "github.com/open-telemetry/opentelemetry-collector-contrib/extension/storage/filestorage"
 	checksumprocessor "github.com/fresnel/fresnel/processor/checksumprocessor"
 	schemaevolutionprocessor "github.com/fresnel/fresnel/processor/schemaevolutionprocessor"
+	spoolprocessor "github.com/fresnel/fresnel/processor/spoolprocessor"
 	throttleprocessor "github.com/fresnel/fresnel/processor/throttleprocessor"
 	memorylimiterprocessor "go.opentelemetry.io/collector/processor/memorylimiterprocessor"
 	filterprocessor "github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor"
@@ -38,6 +40,7 @@ import (
 	resourceprocessor "github.com/open-telemetry/opentelemetry-collector-contrib/processor/resourceprocessor"
 	transformprocessor "github.com/open-telemetry/opentelemetry-collector-contrib/processor/transformprocessor"
 	fluentforwardreceiver "github.com/fresnel/fresnel/receiver/fluentforwardreceiver"
+	kafkareceiver "github.com/fresnel/fresnel/receiver/kafkareceiver"
 	otlpreceiver "go.opentelemetry.io/collector/receiver/otlpreceiver"
 	filelogreceiver "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/filelogreceiver"
 	hostmetricsreceiver "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/hostmetricsreceiver"
@@ -89,6 +92,7 @@ func components() (otelcol.Factories, error) {
 
 	factories.Receivers, err = otelcol.MakeFactoryMap[receiver.Factory](
 		fluentforwardreceiver.NewFactory(),
+		kafkareceiver.NewFactory(),
 		otlpreceiver.NewFactory(),
 		filelogreceiver.NewFactory(),
 		hostmetricsreceiver.NewFactory(),
@@ -100,6 +104,7 @@ func components() (otelcol.Factories, error) {
 	}
 	factories.ReceiverModules = makeModulesMap(factories.Receivers, map[component.Type]string{
 		fluentforwardreceiver.NewFactory().Type(): "github.com/fresnel/fresnel v0.0.0",
+		kafkareceiver.NewFactory().Type(): "github.com/fresnel/fresnel v0.0.0",
 		otlpreceiver.NewFactory().Type(): "go.opentelemetry.io/collector/receiver/otlpreceiver v0.165.0",
 		filelogreceiver.NewFactory().Type(): "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/filelogreceiver v0.165.0",
 		hostmetricsreceiver.NewFactory().Type(): "github.com/open-telemetry/opentelemetry-collector-contrib/receiver/hostmetricsreceiver v0.165.0",
@@ -109,6 +114,7 @@ func components() (otelcol.Factories, error) {
 
 	factories.Exporters, err = otelcol.MakeFactoryMap[exporter.Factory](
 		parquetexporter.NewFactory(),
+		kafkaexporter.NewFactory(),
 		debugexporter.NewFactory(),
 		nopexporter.NewFactory(),
 		otlpexporter.NewFactory(),
@@ -122,6 +128,7 @@ func components() (otelcol.Factories, error) {
 	}
 	factories.ExporterModules = makeModulesMap(factories.Exporters, map[component.Type]string{
 		parquetexporter.NewFactory().Type(): "github.com/fresnel/fresnel v0.0.0",
+		kafkaexporter.NewFactory().Type(): "github.com/fresnel/fresnel v0.0.0",
 		debugexporter.NewFactory().Type(): "go.opentelemetry.io/collector/exporter/debugexporter v0.165.0",
 		nopexporter.NewFactory().Type(): "go.opentelemetry.io/collector/exporter/nopexporter v0.165.0",
 		otlpexporter.NewFactory().Type(): "go.opentelemetry.io/collector/exporter/otlpexporter v0.165.0",
@@ -134,6 +141,7 @@ func components() (otelcol.Factories, error) {
 	factories.Processors, err = otelcol.MakeFactoryMap[processor.Factory](
 		checksumprocessor.NewFactory(),
 		schemaevolutionprocessor.NewFactory(),
+		spoolprocessor.NewFactory(),
 		throttleprocessor.NewFactory(),
 		memorylimiterprocessor.NewFactory(),
 		filterprocessor.NewFactory(),
@@ -148,6 +156,7 @@ func components() (otelcol.Factories, error) {
 	factories.ProcessorModules = makeModulesMap(factories.Processors, map[component.Type]string{
 		checksumprocessor.NewFactory().Type(): "github.com/fresnel/fresnel v0.0.0",
 		schemaevolutionprocessor.NewFactory().Type(): "github.com/fresnel/fresnel v0.0.0",
+		spoolprocessor.NewFactory().Type(): "github.com/fresnel/fresnel v0.0.0",
 		throttleprocessor.NewFactory().Type(): "github.com/fresnel/fresnel v0.0.0",
 		memorylimiterprocessor.NewFactory().Type(): "go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0",
 		filterprocessor.NewFactory().Type(): "github.com/open-telemetry/opentelemetry-collector-contrib/processor/filterprocessor v0.165.0",

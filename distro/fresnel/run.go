@@ -5,6 +5,7 @@ import (
 
 	"github.com/fresnel/fresnel/internal/cli"
 	"github.com/fresnel/fresnel/internal/cli/querycmd"
+	"github.com/fresnel/fresnel/internal/cli/replaycmd"
 	"github.com/fresnel/fresnel/internal/cli/schemacmd"
 	"github.com/fresnel/fresnel/internal/cli/sendcmd"
 	"github.com/fresnel/fresnel/internal/cli/spoolcmd"
@@ -12,5 +13,5 @@ import (
 
 // run is what the generated main calls.
 func run(set otelcol.CollectorSettings) error {
-	return cli.Run(set, sendcmd.New(), querycmd.New(), spoolcmd.New(), schemacmd.New())
+	return cli.Run(set, sendcmd.New(), querycmd.New(), spoolcmd.New(), schemacmd.New(), replaycmd.New(set.ConfigProviderSettings.ResolverSettings))
 }

@@ -8,6 +8,8 @@ import (
 	"io"
 	"syscall"
 
+	"go.uber.org/zap"
+
 	"github.com/fresnel/fresnel/internal/disk"
 )
 
@@ -22,6 +24,17 @@ type Damage struct {
 
 func (d Damage) Error() string {
 	return fmt.Sprintf("%s: %d bytes at offset %d: %s", d.Path, d.Size, d.Offset, d.Cause)
+}
+
+// Log tells the operator, once the rest of the segment has been dealt with.
+func (d Damage) Log(logger *zap.Logger) {
+	logger = logger.With(zap.String("file", d.Path), zap.Int64("offset", d.Offset), zap.Int64("bytes", d.Size))
+	if d.Torn {
+		logger.Info("The spool ended in a torn write, which was never acked")
+		return
+	}
+	logger.WithOptions(zap.AddStacktrace(zap.FatalLevel)).Error(
+		"Part of the spool is corrupt. The rest of the file is delivered, and the file is set aside", zap.String("cause", d.Cause))
 }
 
 // Reader reads entries from a segment that has ended. It serves one goroutine.

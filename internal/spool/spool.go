@@ -24,6 +24,9 @@ var (
 	ErrTooLarge = errors.New("an entry is over the spool's limit of 1 GiB")
 )
 
+// OTLPFolderSuffix marks a spool whose entries are OTLP requests, not rows of the lake.
+const OTLPFolderSuffix = ".otlp"
+
 const (
 	lockFile      = "lock"
 	damagedFolder = "damaged"

@@ -60,7 +60,7 @@ func run() (missed bool, err error) {
 			if !(f.value <= f.target) { // NaN misses too
 				verdict, missed = "MISSED", true
 			}
-			fmt.Printf("%-8s %-22s %8.2f  at most %-5g %-6s  %s\n", s.name, f.name, f.value, f.target, verdict, f.detail)
+			fmt.Printf("%-11s %-22s %8.2f  at most %-5g %-6s  %s\n", s.name, f.name, f.value, f.target, verdict, f.detail)
 		}
 	}
 	return missed, nil
@@ -96,7 +96,10 @@ func fromFlags() (b bench, chosen []scenario, err error) {
 	if chosen == nil {
 		chosen = scenarios
 	}
-	b.stock = sync.OnceValues(buildStock)
+	b.stock = sync.OnceValues(func() (string, error) {
+		tools, err := install("stock_install")
+		return filepath.Join(tools, "stock", "stock"), err
+	})
 	if *stock != "" {
 		b.stock = func() (string, error) { return filepath.Abs(*stock) }
 	}

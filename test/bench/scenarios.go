@@ -25,6 +25,8 @@ var scenarios = []scenario{
 		ratio, last, err := b.compareCPU(fullPipeline, 1.4)
 		return []figure{ratio, {name: "bytes a record", value: float64(last.lakeBytes) / float64(b.records), target: 50}}, err
 	}},
+	{"kafka-proto", func(b bench) ([]figure, error) { return b.compareOnKafka("otlp_proto", 0.6) }},
+	{"kafka-avro", func(b bench) ([]figure, error) { return b.compareOnKafka("avro", 1.25) }},
 	{"memory", func(b bench) (figures []figure, err error) {
 		for _, records := range []int{b.memoryRecords / 10, b.memoryRecords} {
 			used, err := trial{binary: b.fresnel, pipeline: fullPipeline, records: records, watchMemory: true}.run(b.workload)
@@ -87,19 +89,29 @@ service:
 var sameCollection = []string{"GOGC=off", "GOMEMLIMIT=250MiB"}
 
 // compareCPU sets a pipeline's CPU time against what the stock Collector spends to receive the
-// same records and discard them. Rounds alternate, and each side's best counts: noise only adds.
+// same records and discard them.
 func (b bench) compareCPU(p pipeline, target float64) (ratio figure, last usage, err error) {
 	stock, err := b.stock()
 	if err != nil {
 		return ratio, last, err
 	}
+	side := func(binary string, p pipeline) func() (usage, error) {
+		return func() (usage, error) {
+			return trial{binary: binary, pipeline: p, records: b.records, env: sameCollection}.run(b.workload)
+		}
+	}
+	return b.alternate(side(b.fresnel, p), side(stock, receivePipeline), target)
+}
+
+// alternate runs the two sides in turn. Each one's best round counts: noise only adds.
+func (b bench) alternate(runOurs, runStock func() (usage, error), target float64) (ratio figure, last usage, err error) {
 	ours, theirs := time.Duration(math.MaxInt64), time.Duration(math.MaxInt64)
 	for range b.rounds {
-		baseline, err := trial{binary: stock, pipeline: receivePipeline, records: b.records, env: sameCollection}.run(b.workload)
+		baseline, err := runStock()
 		if err != nil {
 			return ratio, last, err
 		}
-		if last, err = (trial{binary: b.fresnel, pipeline: p, records: b.records, env: sameCollection}).run(b.workload); err != nil {
+		if last, err = runOurs(); err != nil {
 			return ratio, last, err
 		}
 		ours, theirs = min(ours, last.cpu), min(theirs, baseline.cpu)

@@ -70,5 +70,15 @@ func (s *Sender) Send(f Frame) error {
 	return nil
 }
 
+// SendOnce sends a frame over a connection of its own, and returns nil once it is acked.
+func SendOnce(endpoint string, f Frame) error {
+	sender, err := Dial(endpoint)
+	if err != nil {
+		return err
+	}
+	defer sender.Close()
+	return sender.Send(f)
+}
+
 // Close ends the connection, and any Send in progress.
 func (s *Sender) Close() error { return s.conn.Close() }

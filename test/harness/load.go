@@ -46,6 +46,20 @@ func (l *Load) frame() (int, Frame) {
 // returns lets the frames in flight finish, and gives the first error of any connection.
 func (l *Load) Start(endpoint string) (stop func() error) {
 	var stopping atomic.Bool
+	wait := l.sendWhile(endpoint, func() bool { return !stopping.Load() })
+	return func() error {
+		stopping.Store(true)
+		return wait()
+	}
+}
+
+// Send is like Start, but sends a number of frames. The function that it returns waits for their acks.
+func (l *Load) Send(endpoint string, frames int) (wait func() error) {
+	var begun atomic.Int64
+	return l.sendWhile(endpoint, func() bool { return begun.Add(1) <= int64(frames) })
+}
+
+func (l *Load) sendWhile(endpoint string, more func() bool) (wait func() error) {
 	var senders errgroup.Group
 	for range loadConnections {
 		senders.Go(func() error {
@@ -54,7 +68,7 @@ func (l *Load) Start(endpoint string) (stop func() error) {
 				return err
 			}
 			defer sender.Close()
-			for !stopping.Load() {
+			for more() {
 				number, frame := l.frame()
 				if err := sender.Send(frame); err != nil {
 					return err
@@ -67,10 +81,7 @@ func (l *Load) Start(endpoint string) (stop func() error) {
 			return nil
 		})
 	}
-	return func() error {
-		stopping.Store(true)
-		return senders.Wait()
-	}
+	return senders.Wait
 }
 
 // Acked is the number of frames acked so far.
@@ -90,22 +101,52 @@ func (l *Load) WaitAcks(collector *Process, more int) error {
 // and all of them unchanged. Call it once the load has stopped.
 func (l *Load) CheckStored(s *Site) {
 	s.t.Helper()
-	type tally struct{ Frame, Rows, Records, IDs, Intact int }
+	assert.Zero(s.t, l.CheckDelivered(s), "records were doubled")
+}
+
+// CheckDelivered is CheckStored for a path that replays: a record may have several rows, but only
+// one id. It returns the number of rows that are replays.
+func (l *Load) CheckDelivered(s *Site) (replays int) {
+	s.t.Helper()
+	stored := l.tally(s)
+	for _, row := range stored {
+		require.Equal(s.t, tally{row.Frame, row.Rows, row.Records, row.Records, row.Rows}, row, "records were changed, or sealed twice")
+		replays += row.Rows - row.Records
+	}
+	require.Positive(s.t, l.Acked())
+	assert.Empty(s.t, l.lost(stored), "of %d acked frames, these are missing in whole or in part", l.Acked())
+	s.t.Logf("%d frames sent, %d acked, %d stored; %d rows are replays", l.frames.Load(), l.Acked(), len(stored), replays)
+	return replays
+}
+
+// Delivered reports whether the site's lake has every record that was acked so far.
+func (l *Load) Delivered(s *Site) bool {
+	s.t.Helper()
+	return len(l.lost(l.tally(s))) == 0
+}
+
+// tally is what a lake has of one frame.
+type tally struct{ Frame, Rows, Records, IDs, Intact int }
+
+func (l *Load) tally(s *Site) map[int]tally {
+	s.t.Helper()
 	stored := map[int]tally{}
 	for _, row := range Query[tally](s, fmt.Sprintf(`
 		SELECT split_part(body, ' ', 1)::BIGINT // %d AS frame, count(*) AS rows, count(DISTINCT body) AS records,
 			count(DISTINCT id) AS ids, count_if(split_part(body, ' ', 2) = sha256(split_part(body, ' ', 1))) AS intact
 		FROM logs WHERE service = 'load' GROUP BY ALL`, RecordsPerFrame)) {
 		stored[row.Frame] = row
-		require.Equal(s.t, tally{row.Frame, row.Rows, row.Rows, row.Rows, row.Rows}, row, "records were doubled or changed")
 	}
-	require.NotEmpty(s.t, l.acked)
-	var lost []int
+	return stored
+}
+
+func (l *Load) lost(stored map[int]tally) (frames []int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	for _, number := range l.acked {
-		if stored[number].Rows != RecordsPerFrame {
-			lost = append(lost, number)
+		if stored[number].Records != RecordsPerFrame {
+			frames = append(frames, number)
 		}
 	}
-	assert.Empty(s.t, lost, "of %d acked frames, these are missing in whole or in part", len(l.acked))
-	s.t.Logf("%d frames sent, %d acked, %d stored", l.frames.Load(), len(l.acked), len(stored))
+	return frames
 }

@@ -1,11 +1,13 @@
 package harness
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 )
 
@@ -16,7 +18,8 @@ func MetricsConfig(endpoint string) string {
 }
 
 // Metric returns the sum of a metric's series, as served by MetricsConfig. An absent one is 0.
-func Metric(endpoint, name string) (float64, error) {
+// Labels, each spelled key="value", choose among the series.
+func Metric(endpoint, name string, labels ...string) (float64, error) {
 	client := http.Client{Timeout: Patience}
 	response, err := client.Get("http://" + endpoint + "/metrics")
 	if err != nil {
@@ -30,6 +33,9 @@ func Metric(endpoint, name string) (float64, error) {
 	var sum float64
 	series := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(name) + `(?:_total)?(?:\{.*\})? (\S+)$`)
 	for _, match := range series.FindAllSubmatch(page, -1) {
+		if slices.ContainsFunc(labels, func(label string) bool { return !bytes.Contains(match[0], []byte(label)) }) {
+			continue
+		}
 		value, err := strconv.ParseFloat(string(match[1]), 64)
 		if err != nil {
 			return 0, err

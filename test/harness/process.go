@@ -75,7 +75,9 @@ func (p *Process) WaitReady() error {
 }
 
 // Stop asks the process to end, and returns an error unless it does so with status 0.
-func (p *Process) Stop() error {
+func (p *Process) Stop() error { return p.stop(0) }
+
+func (p *Process) stop(status int) error {
 	if err := p.cmd.Process.Signal(syscall.SIGTERM); err != nil {
 		return p.errorf("was not running: %v", err)
 	}
@@ -84,7 +86,7 @@ func (p *Process) Stop() error {
 	case <-time.After(Patience):
 		return errors.Join(p.errorf("ignored SIGTERM for %s", Patience), p.Kill())
 	}
-	if !p.cmd.ProcessState.Success() {
+	if p.cmd.ProcessState.ExitCode() != status {
 		return p.errorf("stopped with %s", p.cmd.ProcessState)
 	}
 	return nil

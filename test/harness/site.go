@@ -42,6 +42,14 @@ func InRepository(t *testing.T, name string) string {
 	return filepath.Join(root, name)
 }
 
+// Tool returns the path of a program that a suite's run script installs in .tools/.
+func Tool(t *testing.T, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(InRepository(t, filepath.Join(".tools", name)))
+	require.NoError(t, err, "run this suite with `make integration`, which installs its programs")
+	return path
+}
+
 // Endpoint returns a free loopback host:port.
 func (s *Site) Endpoint() string {
 	s.t.Helper()
@@ -86,11 +94,19 @@ func (s *Site) Background(cmd *exec.Cmd) *Process {
 // Launch starts a collector without waiting for it. Later config files override earlier ones.
 func (s *Site) Launch(binary string, configs ...string) *Process {
 	s.t.Helper()
-	args := slices.Clone(s.Flags)
+	return s.launch(binary, append(slices.Clone(configs), noTelemetry))
+}
+
+func (s *Site) launch(binary string, configs []string) *Process {
+	s.t.Helper()
+	return s.Background(s.Command(s.t.Context(), binary, append(slices.Clone(s.Flags), configFlags(configs)...)...))
+}
+
+func configFlags(configs []string) (args []string) {
 	for _, config := range configs {
 		args = append(args, "--config", config)
 	}
-	return s.Background(s.Command(s.t.Context(), binary, append(args, "--config", noTelemetry)...))
+	return args
 }
 
 // Start is Launch, and then waits until the collector is ready.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,6 +35,9 @@ func find(args []string) (folder, lake string, err error) {
 	folder = writer.DefaultSpool
 	if len(args) > 0 {
 		folder = args[0]
+	}
+	if filepath.Ext(filepath.Clean(folder)) == spool.OTLPFolderSuffix {
+		return "", "", fmt.Errorf("%s belongs to a spool processor: to empty it, run a collector whose spool has that directory", folder)
 	}
 	lake, err = writer.Destination(disk.OS, folder)
 	if !errors.Is(err, fs.ErrNotExist) {
