@@ -21,6 +21,7 @@ var capDecompression = sync.OnceFunc(func() { sarama.MaxDecompressedBatchSize = 
 type Cluster struct {
 	brokers  []string
 	template sarama.Config
+	alive    context.Context
 	cut      context.CancelFunc
 }
 
@@ -45,13 +46,19 @@ func NewCluster(ctx context.Context, cfg *ClientConfig, extensions map[component
 	}
 	alive, cut := context.WithCancel(context.Background())
 	conf.Net.Proxy.Enable, conf.Net.Proxy.Dialer = true, &dialer{alive: alive, timeout: cfg.DialTimeout}
+	conf.Metadata.Retry.BackoffFunc = func(int, int) time.Duration {
+		if alive.Err() != nil {
+			return 0 // a shutdown waits for these retries
+		}
+		return cfg.Metadata.Retry.Backoff
+	}
 	if cfg.Auth.SASL != nil {
 		if err := setSASL(alive, conf, cfg.Auth.SASL, extensions); err != nil {
 			cut()
 			return nil, err
 		}
 	}
-	return &Cluster{brokers: cfg.Brokers, template: *conf, cut: cut}, nil
+	return &Cluster{brokers: cfg.Brokers, template: *conf, alive: alive, cut: cut}, nil
 }
 
 // NewClient gives a client, with the settings that tune adds. It connects when it is first used.
@@ -64,6 +71,9 @@ func (c *Cluster) NewClient(tune func(*sarama.Config)) (sarama.Client, error) {
 
 // Cut breaks every connection for good.
 func (c *Cluster) Cut() { c.cut() }
+
+// IsCut reports whether retries have become pointless.
+func (c *Cluster) IsCut() bool { return c.alive.Err() != nil }
 
 // CloseWithin runs a graceful stop, and cuts the connections once that returns or ctx ends.
 func (c *Cluster) CloseWithin(ctx context.Context, stop func()) {

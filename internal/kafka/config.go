@@ -47,6 +47,8 @@ type SASLConfig struct {
 	Password  configopaque.String `mapstructure:"password"`
 	// TokenSource names the extension that gives tokens for OAUTHBEARER.
 	TokenSource *component.ID `mapstructure:"oauthbearer_token_source"`
+	// Version has no effect: every Kafka from 1.0.0 on takes the newer handshake.
+	Version int `mapstructure:"version"`
 
 	_ struct{}
 }
@@ -113,6 +115,9 @@ func (c *ClientConfig) Version() (sarama.KafkaVersion, error) {
 
 // Validate checks that the mechanism has what it needs.
 func (c *SASLConfig) Validate() error {
+	if c.Version != 0 && c.Version != 1 {
+		return fmt.Errorf("version: found %d, want 0 or 1", c.Version)
+	}
 	switch c.Mechanism {
 	case sarama.SASLTypePlaintext, sarama.SASLTypeSCRAMSHA256, sarama.SASLTypeSCRAMSHA512:
 		if c.Username == "" || c.Password == "" {

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -61,6 +62,9 @@ func (p *tokenProvider) Token() (*sarama.AccessToken, error) {
 	ctx, cancel := context.WithTimeout(p.alive, tokenTimeout)
 	defer cancel()
 	token, err := p.source.Token(ctx)
+	if err == nil && (token == nil || token.AccessToken == "") {
+		err = errors.New("the extension gave an empty one")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("no token for OAUTHBEARER: %w", err)
 	}

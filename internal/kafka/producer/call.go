@@ -11,6 +11,8 @@ import (
 
 var errPending = errors.New("no answer from Kafka")
 
+func late(ctx context.Context) error { return fmt.Errorf("%w: %w", errPending, context.Cause(ctx)) }
+
 // A call is the messages that one caller waits for.
 type call struct {
 	tickets []ticket
@@ -36,10 +38,12 @@ func newCall(messages []Message, todo []int, spread *spreader) *call {
 	next := spread.runs()
 	for i := range c.tickets {
 		t, m := &c.tickets[i], &messages[todo[i]]
-		t.key, t.value, t.call, t.index, t.run = m.Key, m.Value, c, i, next(len(m.Value))
+		t.key, t.value, t.call, t.index = m.Key, m.Value, c, i
 		t.message.Topic, t.message.Value, t.message.Headers, t.message.Metadata = m.Topic, &t.value, m.Headers, t
 		if m.Key != nil {
 			t.message.Key = &t.key
+		} else {
+			t.run = next(m.Topic, len(m.Value))
 		}
 		c.outcomes[i] = errPending
 	}
@@ -64,11 +68,11 @@ func (c *call) wait(ctx context.Context) []error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	late := fmt.Errorf("%w: %w", errPending, context.Cause(ctx))
+	unanswered := late(ctx)
 	outcomes := make([]error, len(c.outcomes))
 	for i, err := range c.outcomes {
 		if outcomes[i] = err; errors.Is(err, errPending) {
-			outcomes[i] = late
+			outcomes[i] = unanswered
 		}
 	}
 	return outcomes

@@ -80,6 +80,12 @@ func (c *Config) CheckVersion(version sarama.KafkaVersion) error {
 	return nil
 }
 
+// ForLetters is for a dead-letter topic, which may take more than a signal's own, and must lose nothing.
+func (c Config) ForLetters() Config {
+	c.MaxMessageBytes, c.RequiredAcks = LargestMessage, -1
+	return c
+}
+
 func (c *Config) tune(conf *sarama.Config) {
 	conf.Metadata.AllowAutoTopicCreation = c.AllowAutoTopicCreation
 	p := &conf.Producer
@@ -89,7 +95,7 @@ func (c *Config) tune(conf *sarama.Config) {
 		conf.Net.MaxOpenRequests = 1
 	}
 	// Only sarama's own retries are idempotent, so they get long enough for an election.
-	p.Retry.Max, p.Retry.BackoffFunc = 8, sarama.NewExponentialBackoff(50*time.Millisecond, time.Second)
+	p.Retry.Max = 8
 	p.Transaction.Retry.Max = 3 // for the producer's id; the caller tries again
 	p.Flush.MaxMessages, p.Flush.Frequency = c.FlushMaxMessages, c.Linger
 

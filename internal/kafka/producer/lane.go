@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/IBM/sarama"
 )
@@ -27,23 +28,45 @@ type lane struct {
 	settling             sync.WaitGroup
 }
 
+// send takes the topics side by side, since sarama spends most of a second on each that is missing.
 func (l *lane) send(ctx context.Context, tickets []*ticket) {
-	topics := map[string]error{}
+	byTopic := map[string][]*ticket{}
+	for len(tickets) > 0 {
+		topic, n := tickets[0].message.Topic, 1
+		for n < len(tickets) && tickets[n].message.Topic == topic {
+			n++
+		}
+		byTopic[topic], tickets = append(byTopic[topic], tickets[:n]...), tickets[n:]
+	}
+	var topics sync.WaitGroup
+	for topic, tickets := range byTopic {
+		topics.Go(func() { l.sendTo(ctx, topic, tickets) })
+	}
+	topics.Wait()
+}
+
+func (l *lane) sendTo(ctx context.Context, topic string, tickets []*ticket) {
+	err := l.prepare(topic)
 	for _, t := range tickets {
-		err, known := topics[t.message.Topic]
-		if !known {
-			err = l.prepare(t.message.Topic)
-			topics[t.message.Topic] = err
-		}
 		if err == nil {
-			select {
-			case l.producer.Input() <- &t.message:
-				continue
-			case <-ctx.Done():
-				err = fmt.Errorf("%w: %w", errPending, context.Cause(ctx))
-			}
+			err = l.offer(ctx, t)
 		}
-		t.call.settle(t, err)
+		if err != nil {
+			t.call.settle(t, err)
+		}
+	}
+}
+
+// offer sends nothing for a caller that has left, because it will send that again.
+func (l *lane) offer(ctx context.Context, t *ticket) error {
+	if ctx.Err() != nil {
+		return late(ctx)
+	}
+	select {
+	case l.producer.Input() <- &t.message:
+		return nil
+	case <-ctx.Done():
+		return late(ctx)
 	}
 }
 
@@ -53,6 +76,9 @@ func (l *lane) prepare(topic string) error {
 	err := l.clientErr
 	if err == nil {
 		_, err = l.client.Partitions(topic)
+	}
+	if errors.Is(err, sarama.ErrLeaderNotAvailable) {
+		_, err = l.client.Partitions(topic) // sarama fails for one partition with no leader, but has now kept the rest
 	}
 	if IsTopicError(err) {
 		return fmt.Errorf("topic %s: %w", topic, err)
@@ -67,21 +93,34 @@ func (l *lane) prepare(topic string) error {
 	return err
 }
 
-// IsTopicError reports whether Kafka is well, but has no such topic for us.
+// IsTopicError reports whether Kafka is well, but has no such topic for us. A compacted topic is
+// none for a message with no key, which it calls invalid.
 func IsTopicError(err error) bool {
 	return errors.Is(err, sarama.ErrUnknownTopicOrPartition) || errors.Is(err, sarama.ErrInvalidTopic) ||
-		errors.Is(err, sarama.ErrTopicAuthorizationFailed)
+		errors.Is(err, sarama.ErrTopicAuthorizationFailed) || errors.Is(err, sarama.ErrInvalidRecord)
 }
 
 func (l *lane) tune(conf *sarama.Config) {
 	l.owner.cfg.tune(conf)
 	p := &conf.Producer
+	p.Retry.BackoffFunc = l.backoff
 	p.Partitioner = func(topic string) sarama.Partitioner { return partitioner{l.owner.hash(topic)} }
 	if l.batch == alone {
 		p.MaxMessageBytes, p.Flush.MaxMessages, p.Flush.Frequency = int(LargestMessage), 1, 0
 	} else if p.MaxMessageBytes = l.batch; p.Flush.Frequency > 0 {
 		p.Flush.Bytes = l.batch
 	}
+}
+
+var growingBackoff = sarama.NewExponentialBackoff(50*time.Millisecond, time.Second)
+
+// backoff is also called, with no retries, for each message in turn that sarama has given up. A
+// pause there would make a large call take minutes to fail.
+func (l *lane) backoff(retries, most int) time.Duration {
+	if retries == 0 || l.owner.cluster.IsCut() {
+		return 0
+	}
+	return growingBackoff(retries, most)
 }
 
 func (l *lane) start() {
@@ -99,8 +138,9 @@ func (l *lane) start() {
 			if !isTooLarge(failure.Err) {
 				l.failed.Store(true)
 			}
-			t := failure.Msg.Metadata.(*ticket)
-			t.call.settle(t, failure.Err)
+			if t, ours := failure.Msg.Metadata.(*ticket); ours { // sarama's markers take the same paths
+				t.call.settle(t, fmt.Errorf("topic %s: %w", failure.Msg.Topic, failure.Err))
+			}
 		}
 	})
 }

@@ -2,7 +2,7 @@ package producer
 
 import (
 	"math/rand/v2"
-	"sync/atomic"
+	"sync"
 
 	"github.com/IBM/sarama"
 )
@@ -14,22 +14,38 @@ const (
 	runBytes    = 128 << 10
 )
 
-// spreader numbers the runs, which take the partitions in turn.
-type spreader struct{ last atomic.Uint32 }
+// spreader numbers the runs, which take the partitions in turn. Each topic has its own count, or
+// two that alternate would each get half of their partitions.
+type spreader struct {
+	mu   sync.Mutex
+	last map[string]uint32 // callers bound their topics
+}
 
 // firstRun keeps short-lived processes from all starting at one partition.
-var firstRun = rand.Uint32()
+var firstRun = rand.Uint32() / 2
+
+func (s *spreader) next(topic string) uint32 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.last[topic]++
+	return firstRun + s.last[topic]
+}
 
 // runs gives a function that tells each of a call's messages its run.
-func (s *spreader) runs() func(size int) uint32 {
-	var run uint32
-	messages, bytes := runMessages, 0
-	return func(size int) uint32 {
-		if messages >= runMessages || bytes >= runBytes {
-			run, messages, bytes = firstRun+s.last.Add(1), 0, 0
+func (s *spreader) runs() func(topic string, size int) uint32 {
+	type run struct {
+		number          uint32
+		messages, bytes int
+	}
+	open := map[string]*run{}
+	return func(topic string, size int) uint32 {
+		r := open[topic]
+		if r == nil || r.messages >= runMessages || r.bytes >= runBytes {
+			r = &run{number: s.next(topic)}
+			open[topic] = r
 		}
-		messages, bytes = messages+1, bytes+size
-		return run
+		r.messages, r.bytes = r.messages+1, r.bytes+size
+		return r.number
 	}
 }
 

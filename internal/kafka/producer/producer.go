@@ -51,7 +51,10 @@ type Producer struct {
 
 // New gives a producer that maps keys to partitions by hash.
 func New(cluster *kafka.Cluster, cfg Config, hash sarama.PartitionerConstructor) *Producer {
-	return &Producer{cluster: cluster, cfg: cfg, hash: hash, batch: min(defaultBatch, int(cfg.MaxMessageBytes)), lanes: map[int]*lane{}}
+	return &Producer{
+		cluster: cluster, cfg: cfg, hash: hash, spread: spreader{last: map[string]uint32{}},
+		batch: min(defaultBatch, int(cfg.MaxMessageBytes)), lanes: map[int]*lane{},
+	}
 }
 
 // Fits is the size of value that a caller should split to, where it can.
@@ -99,8 +102,8 @@ func (p *Producer) round(ctx context.Context, messages []Message, todo []int, ou
 			small = append(small, t)
 		}
 	}
-	defer p.submit(ctx, batch, c, small)()
-	defer p.submit(ctx, alone, c, large)()
+	p.submit(ctx, batch, small)
+	p.submit(ctx, alone, large)
 
 	for i, err := range c.wait(ctx) {
 		if t := &c.tickets[i]; isTooLarge(err) && t.alone {
@@ -128,35 +131,27 @@ func (p *Producer) shrink(refused int) {
 	defer p.mu.Unlock()
 	if p.batch == refused {
 		p.batch /= 2
-		p.retire(p.lanes[refused])
 	}
+	p.retire(p.lanes[refused])
 }
 
-// submit hands tickets to a lane. The function that it returns is for when the caller has stopped waiting.
-func (p *Producer) submit(ctx context.Context, batch int, c *call, tickets []*ticket) (done func()) {
+// submit hands tickets to a lane.
+func (p *Producer) submit(ctx context.Context, batch int, tickets []*ticket) {
 	if len(tickets) == 0 {
-		return func() {}
+		return
 	}
 	l := p.enter(batch)
 	if l == nil {
 		for _, t := range tickets {
-			c.settle(t, errClosed)
+			t.call.settle(t, errClosed)
 		}
-		return func() {}
+		return
 	}
 	// sarama takes no context, so the caller must not be the one who waits for it.
 	go func() {
 		defer l.users.Done()
 		l.send(ctx, tickets)
 	}()
-	return func() {
-		// After a failure sarama refuses a topic for ten seconds without saying why. A new lane says why.
-		if l.failed.Load() {
-			p.mu.Lock()
-			defer p.mu.Unlock()
-			p.retire(l)
-		}
-	}
 }
 
 func (p *Producer) enter(batch int) *lane {
@@ -164,6 +159,10 @@ func (p *Producer) enter(batch int) *lane {
 	defer p.mu.Unlock()
 	if p.closed {
 		return nil
+	}
+	// After a failure sarama refuses a topic for ten seconds without saying why. A new lane says why.
+	if l := p.lanes[batch]; l != nil && l.failed.Load() {
+		p.retire(l)
 	}
 	if p.lanes[batch] == nil {
 		p.lanes[batch] = &lane{owner: p, batch: batch}
