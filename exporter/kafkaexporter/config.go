@@ -12,6 +12,7 @@ import (
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/exporter/exporterhelper"
 
+	"github.com/fresnel/fresnel/exporter/kafkaexporter/internal/metadata"
 	"github.com/fresnel/fresnel/internal/kafka"
 	"github.com/fresnel/fresnel/internal/kafka/letters"
 	"github.com/fresnel/fresnel/internal/kafka/producer"
@@ -103,7 +104,7 @@ func defaultConfig() component.Config {
 		DeadLetter:        letters.DefaultConfig(),
 		Timeout:           30 * time.Second,
 		Retry:             retry,
-		Queue:             configoptional.Default(exporterhelper.NewDefaultQueueConfig()),
+		Queue:             metadata.NewDefaultSendingQueueConfig(),
 	}
 }
 
@@ -143,8 +144,8 @@ func (c *Config) Validate() error {
 	if c.SchemaRegistry != nil && c.Logs.Encoding != encodingAvro {
 		errs = append(errs, fmt.Errorf("schema_registry: it needs logs::encoding: avro, found %q", c.Logs.Encoding))
 	}
-	if dead := c.DeadLetter.Topic; dead == c.Logs.Topic || dead == c.Traces.Topic || dead == c.Metrics.Topic {
-		errs = append(errs, fmt.Errorf("dead_letter::topic: found %q, which is a signal's own topic", dead))
+	if dead := c.DeadLetter.Topic; dead != "" && (dead == c.Logs.Topic || dead == c.Traces.Topic || dead == c.Metrics.Topic) {
+		errs = append(errs, fmt.Errorf("dead_letter::topic: found %q, want a topic that no signal uses", dead))
 	}
 	for _, name := range []string{signal.Logs.Name, signal.Traces.Name, signal.Metrics.Name} {
 		_, err := c.signal(name)

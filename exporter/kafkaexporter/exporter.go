@@ -38,7 +38,8 @@ type kafkaExporter[T any] struct {
 
 	cluster  *kafka.Cluster
 	producer *producer.Producer
-	registry *registry.Client // or nil
+	postman  *producer.Producer // for the dead-letter topic
+	registry *registry.Client   // or nil
 	box      *deadletter.Box
 	health   *health.Reporter
 }
@@ -50,7 +51,7 @@ func newExporter[T any](set exporter.Settings, cfg *Config, s *signal.Signal[T],
 	}
 	e := &kafkaExporter[T]{
 		set: set, cfg: cfg, signal: s, encoding: own.Encoding, partial: partial, pack: (*shipment[T]).packOTLP,
-		router: router{topic: own.Topic, attribute: cfg.TopicFromAttribute, by: own.PartitionBy},
+		router: router{topic: own.Topic, attribute: cfg.TopicFromAttribute, by: own.PartitionBy, topics: topics{reserved: cfg.DeadLetter.Topic}},
 		labels: []attribute.KeyValue{attribute.String("exporter", set.ID.String()), attribute.String("signal", s.Name)},
 	}
 	for name, value := range cfg.RecordHeaders.Iter {
@@ -75,8 +76,9 @@ func (e *kafkaExporter[T]) start(ctx context.Context, host component.Host) (err 
 		hash = sarama.NewMurmur2Partitioner
 	}
 	e.producer = producer.New(e.cluster, e.cfg.Producer, hash)
+	e.postman = producer.New(e.cluster, e.cfg.Producer.ForLetters(), hash)
 	from := deadletter.Note{Component: "exporters::" + e.set.ID.String(), Signal: e.signal.Name, Encoding: e.encoding}
-	e.box = letters.NewBox(e.cfg.DeadLetter, e.producer, from, e.set.Logger)
+	e.box = letters.NewBox(e.cfg.DeadLetter, e.postman, from, e.set.Logger)
 	e.health = health.New(e.set.Logger, host)
 	return nil
 }
@@ -87,6 +89,7 @@ func (e *kafkaExporter[T]) shutdown(context.Context) error {
 	if e.producer != nil {
 		e.cluster.Cut()
 		e.producer.Close()
+		e.postman.Close()
 	}
 	return nil
 }

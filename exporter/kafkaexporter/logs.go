@@ -9,6 +9,7 @@ import (
 	"github.com/fresnel/fresnel/internal/deadletter"
 	"github.com/fresnel/fresnel/internal/field"
 	"github.com/fresnel/fresnel/internal/kafka/logevent"
+	"github.com/fresnel/fresnel/internal/kafka/registry"
 	"github.com/fresnel/fresnel/internal/spell"
 )
 
@@ -49,7 +50,7 @@ func packAvro(s *shipment[plog.Logs], routes []route) {
 			for _, record := range scope.LogRecords().All() {
 				item++
 				header := headers[of[item].topic]
-				if header == nil {
+				if header == nil || s.skips(s.items[item:item+1]) {
 					continue
 				}
 				if cap(free) < 2*last {
@@ -69,18 +70,37 @@ func avroHeaders(s *shipment[plog.Logs], routes []route) map[string][]byte {
 	headers, errs := map[string][]byte{}, map[string]error{}
 	for _, to := range routes {
 		if _, known := headers[to.topic]; !known {
-			// A bad topic must not become a subject. Its dead letters can do without the registry.
-			if s.registry == nil || s.isNamed(to.topic) && s.router.topics.admit(to.topic) != nil {
-				headers[to.topic] = logevent.SingleObjectHeader
-			} else {
-				headers[to.topic], errs[to.topic] = s.registry.Header(s.ctx, to.topic)
-			}
+			headers[to.topic], errs[to.topic] = avroHeader(s, to.topic)
 		}
 		if err := errs[to.topic]; err != nil {
 			s.fail(to.items, err)
 		}
 	}
 	return headers
+}
+
+func avroHeader(s *shipment[plog.Logs], topic string) ([]byte, error) {
+	if s.registry == nil {
+		return logevent.SingleObjectHeader, nil
+	}
+	if s.refusal(topic) == nil {
+		header, err := s.registry.Header(s.ctx, topic)
+		if err == nil || !s.isNamed(topic) || !registryIsUp(s) || !s.giveUp(topic, err) {
+			return header, err
+		}
+	}
+	// A bad topic must not become a subject. Its dead letters still need this framing for their
+	// replay, and a schema has one id under every subject.
+	return s.registry.Header(s.ctx, s.router.topic)
+}
+
+// registryIsUp tells an outage, which is waited out, from a subject that will not take LogEvent.
+func registryIsUp(s *shipment[plog.Logs]) bool {
+	header, err := s.registry.Header(s.ctx, s.router.topic)
+	if id, ok := registry.SchemaID(header); ok {
+		_, err = s.registry.Schema(s.ctx, id) // the header may be from memory
+	}
+	return err == nil
 }
 
 // packRaw sends only bodies, as contrib does: bytes as they are, and anything else as JSON.

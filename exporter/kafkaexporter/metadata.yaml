@@ -1,6 +1,14 @@
 display_name: Kafka Exporter
 type: kafka
 
+sending_queue:
+  support: has_overrides
+  rationale: Without storage, a queue would ack from memory.
+  overrides:
+    enabled: false
+    batch:
+      enabled: false
+
 status:
   disable_codecov_badge: true
   class: exporter

@@ -3,6 +3,7 @@ package kafkaexporter
 import (
 	"encoding/binary"
 	"iter"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -11,8 +12,9 @@ import (
 	"github.com/fresnel/fresnel/internal/signal"
 )
 
-// longestKey keeps a sender's service name from making a message too large.
-const longestKey = 256
+// longestName keeps a sender's service name from making a message too large, and its topic from
+// being slow to look up. A topic that is cut to it is still too long for Kafka.
+const longestName = 256
 
 // A route is the items of a batch that share a topic and a key.
 type route struct {
@@ -56,14 +58,14 @@ func (r *router) routes(items iter.Seq[signal.Item], all []int) (routes []route)
 		switch r.by {
 		case byService:
 			name := from.service.With(item.Attributes).Name
-			to.key = name[:min(len(name), longestKey)]
+			to.key = name[:min(len(name), longestName)]
 		case byTraceID:
 			to.key = item.TraceID.String()
 		}
 		i, ok := known[to]
 		if !ok {
 			i, known[to] = len(routes), len(routes)
-			routes = append(routes, route{topic: to.topic})
+			routes = append(routes, route{topic: strings.Clone(to.topic)}) // it is kept, and may be a view of a whole frame
 			if to.key != "" {
 				routes[i].key = []byte(to.key)
 			}
@@ -90,7 +92,8 @@ func (r *router) origin(resource pcommon.Resource) origin {
 
 func (r *router) named(attributes pcommon.Map) string {
 	if value, ok := attributes.Get(r.attribute); ok && r.attribute != "" {
-		return value.AsString()
+		name := value.AsString()
+		return name[:min(len(name), longestName)]
 	}
 	return ""
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/fresnel/fresnel/internal/deadletter"
@@ -24,8 +23,11 @@ type shipment[T any] struct {
 	items   []int // 0, 1, 2, ...
 	isEvent bool
 
+	refusals map[string]error
+
 	waiting parcels
 	size    int
+	late    error // set once the attempt's time is up
 	failed  []int
 	err     error // the first failure
 }
@@ -57,8 +59,41 @@ func (s *shipment[T]) fail(items []int, err error) {
 	}
 }
 
+// skips fails items if it is too late to send them, which saves encoding them.
+func (s *shipment[T]) skips(items []int) bool {
+	if s.late != nil {
+		s.fail(items, s.late)
+	}
+	return s.late != nil
+}
+
 // isNamed reports whether a sender chose the topic. The configured one is waited for without end.
 func (s *shipment[T]) isNamed(topic string) bool { return topic != s.router.topic }
+
+// refusal gives the reason, if there is one, not to try a topic. It holds for the whole shipment, so
+// that a message framed as a dead letter is never sent.
+func (s *shipment[T]) refusal(topic string) error {
+	if !s.isNamed(topic) {
+		return nil
+	}
+	err, known := s.refusals[topic]
+	if !known {
+		if err = s.router.topics.admit(topic); s.refusals == nil {
+			s.refusals = map[string]error{}
+		}
+		s.refusals[topic] = err
+	}
+	return err
+}
+
+// giveUp notes that a topic failed, and reports whether its records are now dead letters.
+func (s *shipment[T]) giveUp(topic string, err error) bool {
+	if !s.isNamed(topic) || !s.router.topics.failed(topic, err) {
+		return false
+	}
+	s.refusals[topic] = err // refusal came first
+	return true
+}
 
 // flush sends what waits. Messages that have to be cut again are left waiting.
 func (s *shipment[T]) flush() {
@@ -67,7 +102,10 @@ func (s *shipment[T]) flush() {
 	s.waiting, s.size = parcels{}, 0
 
 	outcomes := s.producer.Send(s.ctx, sent.messages)
+	s.late = s.ctx.Err()
 	var acked, bytes int64
+	var large []route
+	var refused []int // the message of each
 	for i, m := range sent.messages {
 		var err error
 		if outcomes != nil {
@@ -78,11 +116,9 @@ func (s *shipment[T]) flush() {
 			if acked, bytes = acked+1, bytes+int64(len(m.Value)); s.isNamed(m.Topic) {
 				s.router.topics.worked(m.Topic)
 			}
-		case errors.Is(err, producer.ErrTooLarge) && len(items) > 1:
-			s.cut(&route{m.Topic, m.Key, items}, s.pick(items), len(m.Value))
 		case errors.Is(err, producer.ErrTooLarge):
-			dead.add(s.box.Address(letters.Unsent(m), deadletter.TooLarge, err), items)
-		case producer.IsTopicError(err) && s.isNamed(m.Topic) && s.router.topics.failed(m.Topic, err):
+			large, refused = append(large, route{m.Topic, m.Key, items}), append(refused, i)
+		case producer.IsTopicError(err) && s.giveUp(m.Topic, err):
 			dead.add(s.box.Address(letters.Unsent(m), deadletter.BadTopic, err), items)
 		default:
 			s.fail(items, err)
@@ -91,6 +127,14 @@ func (s *shipment[T]) flush() {
 	labels := metric.WithAttributes(s.labels...)
 	s.telemetry.KafkaExporterMessages.Add(s.ctx, acked, labels)
 	s.telemetry.KafkaExporterBytes.Add(s.ctx, bytes, labels)
+	s.eachPart(s.batch, s.items, large, func(to *route, part T) {
+		m, err := sent.messages[refused[0]], outcomes[refused[0]]
+		if refused = refused[1:]; s.cutHelps(part, len(m.Value)) {
+			s.cut(to, part, len(m.Value))
+		} else {
+			dead.add(s.box.Address(letters.Unsent(m), deadletter.TooLarge, err), to.items)
+		}
+	})
 	for _, group := range dead {
 		s.bury(group)
 	}
@@ -103,79 +147,11 @@ func (s *shipment[T]) admit(all parcels, dead *deadLetters) parcels {
 	}
 	kept := parcels{all.messages[:0], all.items[:0]}
 	for i, m := range all.messages {
-		if s.isNamed(m.Topic) {
-			if err := s.router.topics.admit(m.Topic); err != nil {
-				dead.add(s.box.Address(letters.Unsent(m), deadletter.BadTopic, err), all.items[i])
-				continue
-			}
+		if err := s.refusal(m.Topic); err != nil {
+			dead.add(s.box.Address(letters.Unsent(m), deadletter.BadTopic, err), all.items[i])
+			continue
 		}
 		kept.messages, kept.items = append(kept.messages, m), append(kept.items, all.items[i])
 	}
 	return kept
-}
-
-// deadLetters are by reason, and by the topic whose readers are to be told.
-type deadLetters map[[2]string]*deadGroup
-
-type deadGroup struct {
-	letters []deadletter.Letter
-	items   []int
-}
-
-func (d *deadLetters) add(letter deadletter.Letter, items []int) {
-	key := [2]string{letter.Reason}
-	if letter.Reason != deadletter.BadTopic {
-		key[1] = letter.Topic
-	}
-	if *d == nil {
-		*d = deadLetters{}
-	}
-	if (*d)[key] == nil {
-		(*d)[key] = new(deadGroup)
-	}
-	group := (*d)[key]
-	group.letters, group.items = append(group.letters, letter), append(group.items, items...)
-}
-
-// bury keeps dead letters, and sends their event before the batch is acked.
-func (s *shipment[T]) bury(group *deadGroup) {
-	if s.isEvent {
-		return // only a limit of a kilobyte or so refuses one, and an event about it would fare no better
-	}
-	first := group.letters[0]
-	err := s.box.Put(s.ctx, group.letters)
-	if err == nil && s.tell != nil {
-		to := route{topic: first.Topic}
-		if first.Reason == deadletter.BadTopic {
-			to.topic = s.router.topic
-		}
-		events := s.tell(group.letters, s.pick(group.items))
-		to.items = count(s.signal.Count(events))
-		told := &shipment[T]{kafkaExporter: s.kafkaExporter, ctx: s.ctx, batch: events, items: to.items, isEvent: true}
-		told.send([]route{to})
-		err = told.err
-	}
-	if err != nil {
-		s.fail(group.items, err)
-		return
-	}
-	s.telemetry.KafkaExporterDeadLetters.Add(s.ctx, int64(len(group.letters)),
-		metric.WithAttributes(s.labels...), metric.WithAttributes(attribute.String("reason", first.Reason)))
-}
-
-// pick copies some of the batch's items.
-func (s *shipment[T]) pick(items []int) T { return s.split([]route{{items: items}})[0] }
-
-// split copies each route's items into a batch of their own.
-func (s *shipment[T]) split(routes []route) []T {
-	partOf := make([]int, len(s.items))
-	for i := range partOf {
-		partOf[i] = -1
-	}
-	for part, r := range routes {
-		for _, item := range r.items {
-			partOf[item] = part
-		}
-	}
-	return s.signal.Split(s.batch, partOf, len(routes))
 }

@@ -2,7 +2,6 @@ package kafkaexporter
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -21,6 +20,8 @@ var (
 
 // topics remembers how the topics that senders named have fared. The zero value knows none.
 type topics struct {
+	reserved string // for dead letters
+
 	mu    sync.Mutex
 	known map[string]*topicState
 }
@@ -43,13 +44,16 @@ func (t *topics) admit(name string) error {
 	if err := kafka.CheckTopic("topic_from_attribute", name); err != nil {
 		return err
 	}
+	if name == t.reserved {
+		return fmt.Errorf("topic_from_attribute: found %q, which is dead_letter::topic", name)
+	}
 	if len(t.known) >= mostTopics {
 		return fmt.Errorf("topic_from_attribute has already named %d topics", mostTopics)
 	}
 	if t.known == nil {
 		t.known = map[string]*topicState{}
 	}
-	t.known[strings.Clone(name)] = new(topicState) // the name may be a view of a whole frame
+	t.known[name] = new(topicState)
 	return nil
 }
 
