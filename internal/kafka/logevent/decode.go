@@ -3,6 +3,7 @@ package logevent
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -75,9 +76,12 @@ func (r *reader) record(into plog.LogRecord) (service string) {
 		id = r.text()
 	}
 	service = r.text()
-	into.SetTimestamp(pcommon.Timestamp(max(r.long(), 0)) * 1000)
+	if micros := r.long(); micros > 0 && micros <= math.MaxUint64/1000 { // OTLP has no other times
+		into.SetTimestamp(pcommon.Timestamp(micros) * 1000)
+	}
 	into.SetEventName(r.text())
-	tags := r.tags(spareAttributes)
+	var tags xpdata.MapBuilder
+	r.tags(&tags, spareAttributes)
 	if sealed {
 		tags.AppendEmpty(event.ID).SetStr(id)
 	}
@@ -116,7 +120,8 @@ func (r *reader) record(into plog.LogRecord) (service string) {
 }
 
 func (r *reader) origin(resource plog.ResourceLogs, scope plog.ScopeLogs) {
-	tags := r.tags(0)
+	var tags xpdata.MapBuilder
+	r.tags(&tags, 0)
 	tags.UnsafeIntoMap(resource.Resource().Attributes())
 	resource.Resource().SetDroppedAttributesCount(uint32(r.long()))
 	for range r.items() {
@@ -133,7 +138,7 @@ func (r *reader) origin(resource plog.ResourceLogs, scope plog.ScopeLogs) {
 
 	scope.Scope().SetName(r.text())
 	scope.Scope().SetVersion(r.text())
-	tags = r.tags(0)
+	r.tags(&tags, 0)
 	tags.UnsafeIntoMap(scope.Scope().Attributes())
 	scope.Scope().SetDroppedAttributesCount(uint32(r.long()))
 	scope.SetSchemaUrl(r.text())
@@ -142,7 +147,7 @@ func (r *reader) origin(resource plog.ResourceLogs, scope plog.ScopeLogs) {
 	}
 }
 
-func (r *reader) tags(spare int) (tags xpdata.MapBuilder) {
+func (r *reader) tags(tags *xpdata.MapBuilder, spare int) {
 	first := true
 	for left := range r.items() {
 		if first {
@@ -151,7 +156,6 @@ func (r *reader) tags(spare int) (tags xpdata.MapBuilder) {
 		}
 		r.value(tags.AppendEmpty(r.text()))
 	}
-	return tags
 }
 
 func (r *reader) value(into pcommon.Value) {

@@ -2,6 +2,7 @@ package logevent
 
 import (
 	"encoding/hex"
+	"math"
 	"strconv"
 	"testing"
 	"time"
@@ -108,6 +109,16 @@ func TestAnotherProducerNeedsOnlyTheFirstFields(t *testing.T) {
 	assert.Equal(t, at, record.Timestamp().AsTime())
 	assert.Equal(t, "paid", record.Body().Str())
 	assert.Equal(t, map[string]any{"service.name": "billing"}, record.Attributes().AsRaw())
+}
+
+func TestATimeThatOTLPCannotHoldIsLeftUnset(t *testing.T) {
+	for _, micros := range []int64{-1, math.MaxInt64} {
+		message, err := Schema.Encode(map[string]any{"timestamp": micros})
+		require.NoError(t, err)
+		logs := plog.NewLogs()
+		require.NoError(t, NewDecoder(logs).Decode(message))
+		assert.Zero(t, logs.ResourceLogs().At(0).ScopeLogs().At(0).LogRecords().At(0).Timestamp())
+	}
 }
 
 // Whatever decodes is written as a message that decodes to the same record.

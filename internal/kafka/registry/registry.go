@@ -25,6 +25,7 @@ const HeaderSize = 5
 const (
 	timeout        = 10 * time.Second
 	mostReferences = 200
+	longestAnswer  = 16 << 20
 )
 
 // ErrUnusable means that the registry answered, and that asking again cannot help.
@@ -43,8 +44,11 @@ type Config struct {
 // Validate says what is wrong with the settings.
 func (c *Config) Validate() error {
 	// The value is not quoted, since it may hold a password.
-	if u, err := url.Parse(c.URL); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil {
-		return errors.New("url: want http:// or https:// and a host; a user goes in username and password")
+	if u, err := url.Parse(c.URL); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" {
+		return errors.New("url: want http:// or https:// and a host, with no query; a user goes in username and password")
+	}
+	if c.Password != "" && c.Username == "" {
+		return errors.New("username: found none, want one beside the password")
 	}
 	return nil
 }
@@ -64,12 +68,23 @@ func New(ctx context.Context, cfg *Config) (_ *Client, err error) {
 			return nil, fmt.Errorf("schema_registry::tls: %w", err)
 		}
 	}
-	options := []sr.ClientOpt{sr.URLs(cfg.URL), sr.HTTPClient(&http.Client{Transport: c.transport, Timeout: timeout})}
+	options := []sr.ClientOpt{sr.URLs(cfg.URL), sr.HTTPClient(&http.Client{Transport: bounded{c.transport}, Timeout: timeout})}
 	if cfg.Username != "" {
 		options = append(options, sr.BasicAuth(cfg.Username, string(cfg.Password)))
 	}
 	c.api, err = sr.NewClient(options...)
 	return c, err
+}
+
+// bounded cuts answers off, since the registry's client reads each one whole.
+type bounded struct{ next http.RoundTripper }
+
+func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := b.next.RoundTrip(request)
+	if err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, longestAnswer)
+	}
+	return response, err
 }
 
 // Close may be called on nil.
