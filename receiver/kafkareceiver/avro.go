@@ -36,6 +36,7 @@ type avroSchemas struct {
 type writerSchema struct {
 	// decoder is nil for our own LogEvent, which needs no resolution.
 	decoder    *avro.Schema
+	shape      *shape
 	isLogEvent bool
 	unusable   error
 	fetched    time.Time
@@ -79,10 +80,11 @@ func (a *avroSchemas) decoder(ctx context.Context, logs plog.Logs) func(*sarama.
 			return events.Decode(payload)
 		}
 		var datum any
-		if rest, err := writer.decoder.Decode(payload, &datum); err != nil {
+		if err = writer.shape.check(payload); err == nil {
+			_, err = writer.decoder.Decode(payload, &datum)
+		}
+		if err != nil {
 			return fmt.Errorf("the message does not follow its schema: %w", err)
-		} else if len(rest) > 0 {
-			return fmt.Errorf("the message does not follow its schema: %d bytes follow its end", len(rest))
 		}
 		if writer.isLogEvent {
 			if payload, err = logevent.Schema.Encode(datum); err != nil {
@@ -91,7 +93,7 @@ func (a *avroSchemas) decoder(ctx context.Context, logs plog.Logs) func(*sarama.
 			return events.Decode(payload)
 		}
 		body := pcommon.NewValueEmpty()
-		if err = setDatum(body, datum, 0); err == nil {
+		if err = setDatum(body, datum); err == nil {
 			others.add(message, body)
 		}
 		return err
@@ -139,10 +141,12 @@ func (a *avroSchemas) resolve(writer *writerSchema, schema *avro.Schema, id int)
 			return
 		}
 	}
-	if writer.decoder = schema; reader != nil {
-		var err error
-		if writer.decoder, err = avro.Resolve(schema, reader); err != nil {
-			writer.unusable = fmt.Errorf("schema %d does not resolve to the reader's: %w", id, err)
-		}
+	var err error
+	writer.decoder = schema
+	if writer.shape, err = shapeOf(schema); err == nil && reader != nil {
+		writer.decoder, err = avro.Resolve(schema, reader)
+	}
+	if err != nil {
+		writer.unusable = fmt.Errorf("schema %d does not resolve to the reader's: %w", id, err)
 	}
 }

@@ -3,6 +3,8 @@ package kafkareceiver
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -37,6 +39,8 @@ type Config struct {
 	// GroupInstanceID lets a member restart within SessionTimeout without a rebalance.
 	GroupInstanceID          string   `mapstructure:"group_instance_id"`
 	GroupRebalanceStrategies []string `mapstructure:"group_rebalance_strategies"`
+	// GroupRebalanceStrategy is contrib's older key for a list of one.
+	GroupRebalanceStrategy string `mapstructure:"group_rebalance_strategy"`
 	// InitialOffset is where a partition with no committed offset starts: earliest or latest.
 	InitialOffset     string           `mapstructure:"initial_offset"`
 	SessionTimeout    time.Duration    `mapstructure:"session_timeout"`
@@ -77,7 +81,7 @@ type SignalConfig struct {
 
 // AutoCommitConfig is when accepted offsets are sent to Kafka.
 type AutoCommitConfig struct {
-	// Enable, if false, commits after each batch instead of at each Interval.
+	// Enable, if false, commits after each batch too.
 	Enable   bool          `mapstructure:"enable"`
 	Interval time.Duration `mapstructure:"interval"`
 
@@ -121,7 +125,7 @@ func defaultConfig() component.Config {
 		Traces:  SignalConfig{Topics: []string{"otlp_spans"}, Encoding: signal.Proto},
 		Metrics: SignalConfig{Topics: []string{"otlp_metrics"}, Encoding: signal.Proto},
 
-		GroupID: "otel-collector", GroupRebalanceStrategies: []string{"cooperative-sticky"}, InitialOffset: "earliest",
+		GroupID: "otel-collector", InitialOffset: "earliest",
 		SessionTimeout: 10 * time.Second, HeartbeatInterval: 3 * time.Second,
 		AutoCommit: AutoCommitConfig{Enable: true, Interval: time.Second}, MessageMarking: MarkingConfig{After: true},
 
@@ -143,19 +147,36 @@ var strategies = map[string]func() sarama.BalanceStrategy{
 	"roundrobin":         sarama.NewBalanceStrategyRoundRobin,
 }
 
+// instanceID leaves room for the signal's name within Kafka's 249 characters.
+var instanceID = regexp.MustCompile(`^[A-Za-z0-9._-]{0,240}$`)
+
+// strategyNames gives the strategies to offer. The default is one that the protocol can carry.
+func (c *Config) strategyNames(version sarama.KafkaVersion) []string {
+	switch {
+	case c.GroupRebalanceStrategy != "":
+		return []string{c.GroupRebalanceStrategy}
+	case len(c.GroupRebalanceStrategies) > 0:
+		return c.GroupRebalanceStrategies
+	case version.IsAtLeast(sarama.V2_4_0_0):
+		return []string{"cooperative-sticky"}
+	}
+	return []string{"sticky"}
+}
+
 // Validate says what is wrong with the settings.
 func (c *Config) Validate() error {
 	errs := []error{
 		c.Client.Check(),
+		c.checkGroup(),
 		// Contrib's text_utf-8 is its text.
 		setting.OneOf("logs::encoding", c.Logs.Encoding, encodingAvro, signal.Proto, signal.JSON, encodingJSON, encodingText, "text_utf-8", encodingRaw),
 		setting.OneOf("traces::encoding", c.Traces.Encoding, signal.Proto, signal.JSON),
 		setting.OneOf("metrics::encoding", c.Metrics.Encoding, signal.Proto, signal.JSON),
 		setting.OneOf("initial_offset", c.InitialOffset, "earliest", "latest"),
 		setting.AtLeast("the length of group_id", len(c.GroupID), 1),
-		setting.AtLeast("the number of group_rebalance_strategies", len(c.GroupRebalanceStrategies), 1),
+		setting.OneOf("group_rebalance_strategy", c.GroupRebalanceStrategy, "", "cooperative-sticky", "sticky", "range", "roundrobin"),
 		setting.AtLeast("heartbeat_interval", c.HeartbeatInterval, time.Millisecond),
-		setting.AtLeast("session_timeout", c.SessionTimeout, c.HeartbeatInterval+time.Millisecond),
+		setting.AtLeast("session_timeout", c.SessionTimeout, c.HeartbeatInterval+2*time.Millisecond),
 		setting.AtLeast("autocommit::interval", c.AutoCommit.Interval, time.Millisecond),
 		setting.AtLeast("min_fetch_size", c.MinFetchSize, 1),
 		setting.AtLeast("max_fetch_size", c.MaxFetchSize, c.MinFetchSize),
@@ -168,8 +189,8 @@ func (c *Config) Validate() error {
 		setting.AtLeast("error_backoff::initial_interval", c.ErrorBackOff.InitialInterval, time.Millisecond),
 		setting.AtLeast("shutdown_timeout", c.ShutdownTimeout, 0),
 	}
-	for _, name := range c.GroupRebalanceStrategies {
-		errs = append(errs, setting.OneOf("group_rebalance_strategies", name, "cooperative-sticky", "sticky", "range", "roundrobin"))
+	if factor := c.ErrorBackOff.RandomizationFactor; factor < 0 || factor > 1 {
+		errs = append(errs, fmt.Errorf("error_backoff::randomization_factor: found %v, want 0 to 1", factor))
 	}
 	for name, own := range map[string]SignalConfig{signal.Logs.Name: c.Logs, signal.Traces.Name: c.Traces, signal.Metrics.Name: c.Metrics} {
 		if _, err := newSubscription(own, c.DeadLetter.Topic); err != nil {
@@ -180,7 +201,8 @@ func (c *Config) Validate() error {
 		errs = append(errs, fmt.Errorf("max_fetch_size and max_partition_fetch_size: found %v, want at most %v", largest, producer.LargestMessage))
 	}
 	if !c.MessageMarking.After || c.MessageMarking.OnError {
-		errs = append(errs, errors.New("message_marking: only after: true and on_error: false are supported, since anything else loses records"))
+		errs = append(errs, fmt.Errorf("message_marking: found after: %v and on_error: %v, want true and false, since anything else loses records",
+			c.MessageMarking.After, c.MessageMarking.OnError))
 	}
 	if c.SchemaRegistry != nil && c.Logs.Encoding != encodingAvro {
 		errs = append(errs, fmt.Errorf("schema_registry: it needs logs::encoding: avro, found %q", c.Logs.Encoding))
@@ -188,29 +210,54 @@ func (c *Config) Validate() error {
 	if c.ReaderSchema != "" && c.SchemaRegistry == nil {
 		errs = append(errs, errors.New("reader_schema: it needs schema_registry, which has the writers' schemas"))
 	}
-	if version, err := c.Client.Version(); err == nil && c.GroupInstanceID != "" && !version.IsAtLeast(sarama.V2_3_0_0) {
-		errs = append(errs, fmt.Errorf("group_instance_id: it needs protocol_version 2.3.0 or later, found %v", version))
+	return errors.Join(errs...)
+}
+
+// checkGroup refuses what sarama would refuse only once it connects, again and again.
+func (c *Config) checkGroup() error {
+	var errs []error
+	for i, name := range c.GroupRebalanceStrategies {
+		errs = append(errs, setting.OneOf("group_rebalance_strategies", name, "cooperative-sticky", "sticky", "range", "roundrobin"))
+		if slices.Contains(c.GroupRebalanceStrategies[:i], name) {
+			errs = append(errs, fmt.Errorf("group_rebalance_strategies: found %q twice, want each once", name))
+		}
+	}
+	if c.GroupRebalanceStrategy != "" && len(c.GroupRebalanceStrategies) > 0 {
+		errs = append(errs, errors.New("group_rebalance_strategy: found it beside group_rebalance_strategies, want only one of them"))
+	}
+	if !instanceID.MatchString(c.GroupInstanceID) {
+		errs = append(errs, fmt.Errorf("group_instance_id: found %.300q, want up to 240 letters, digits, dots, dashes or underscores", c.GroupInstanceID))
+	}
+	if version, err := c.Client.Version(); err == nil {
+		if c.GroupInstanceID != "" && !version.IsAtLeast(sarama.V2_3_0_0) {
+			errs = append(errs, fmt.Errorf("group_instance_id: it needs protocol_version 2.3.0 or later, found %v", version))
+		}
+		if slices.Contains(c.strategyNames(version), "cooperative-sticky") && !version.IsAtLeast(sarama.V2_4_0_0) {
+			errs = append(errs, fmt.Errorf("group_rebalance_strategies: cooperative-sticky needs protocol_version 2.4.0 or later, found %v", version))
+		}
 	}
 	return errors.Join(errs...)
 }
 
 func (c *Config) tune(conf *sarama.Config) {
-	consumer := &conf.Consumer
+	consumer, pause := &conf.Consumer, max(2*c.Client.Metadata.Retry.Backoff, 10*time.Millisecond)
 	consumer.Return.Errors = true
 	consumer.IsolationLevel = sarama.ReadCommitted
-	consumer.Retry.Backoff = 500 * time.Millisecond
+	consumer.Retry.Backoff = pause
 	consumer.Fetch.Min, consumer.Fetch.MaxBytes, consumer.Fetch.Default = int32(c.MinFetchSize), int32(c.MaxFetchSize), int32(c.MaxPartitionFetchSize)
 	consumer.MaxWaitTime = c.MaxFetchWait
-	consumer.Offsets.AutoCommit.Enable, consumer.Offsets.AutoCommit.Interval = c.AutoCommit.Enable, c.AutoCommit.Interval
+	// Always on: it sends only what is marked, and nothing else tries a failed commit again.
+	consumer.Offsets.AutoCommit.Enable, consumer.Offsets.AutoCommit.Interval = true, c.AutoCommit.Interval
 	if c.InitialOffset == "earliest" {
 		consumer.Offsets.Initial = sarama.OffsetOldest
 	}
 	group := &consumer.Group
 	group.InstanceId = c.GroupInstanceID
 	group.Session.Timeout, group.Heartbeat.Interval = c.SessionTimeout, c.HeartbeatInterval
-	group.Rebalance.Retry.Backoff = 500 * time.Millisecond
+	group.Rebalance.Timeout = max(group.Rebalance.Timeout, c.HeartbeatInterval+c.ShutdownTimeout+leaveTimeout)
+	group.Rebalance.Retry.Backoff = pause
 	group.Rebalance.GroupStrategies = nil
-	for _, name := range c.GroupRebalanceStrategies {
+	for _, name := range c.strategyNames(conf.Version) {
 		group.Rebalance.GroupStrategies = append(group.Rebalance.GroupStrategies, strategies[name]())
 	}
 	// A join is answered only once the other members have joined or timed out.

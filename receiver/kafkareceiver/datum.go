@@ -12,20 +12,14 @@ import (
 	"go.opentelemetry.io/collector/pdata/xpdata"
 )
 
-// deepestDatum is as for JSON.
-const deepestDatum = 100
-
 // setDatum stores what the Avro library decoded. Logical types become text that keeps every digit.
-func setDatum(into pcommon.Value, datum any, depth int) error {
-	if depth > deepestDatum {
-		return fmt.Errorf("the record nests deeper than %d levels", deepestDatum)
-	}
+func setDatum(into pcommon.Value, datum any) error {
 	switch datum := datum.(type) {
 	case map[string]any:
 		var members xpdata.MapBuilder
 		members.EnsureCapacity(len(datum))
 		for _, key := range slices.Sorted(maps.Keys(datum)) {
-			if err := setDatum(members.AppendEmpty(key), datum[key], depth+1); err != nil {
+			if err := setDatum(members.AppendEmpty(key), datum[key]); err != nil {
 				return err
 			}
 		}
@@ -33,7 +27,7 @@ func setDatum(into pcommon.Value, datum any, depth int) error {
 	case []any:
 		items := into.SetEmptySlice()
 		for _, item := range datum {
-			if err := setDatum(items.AppendEmpty(), item, depth+1); err != nil {
+			if err := setDatum(items.AppendEmpty(), item); err != nil {
 				return err
 			}
 		}

@@ -2,12 +2,15 @@ package kafkareceiver
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 
 	"github.com/IBM/sarama"
+
+	"github.com/fresnel/fresnel/internal/signal"
 )
 
 // errLater marks a message that cannot be decoded now, but may be later.
@@ -30,8 +33,8 @@ func (r *kafkaReceiver[T]) decode(ctx context.Context, messages []*sarama.Consum
 				bad[messages[0]] = err
 			}
 		}
-		if len(headers) > 0 && !r.isSealed(run) {
-			for resource := range r.signal.Resources(run) {
+		if len(headers) > 0 {
+			for resource := range r.unsealed(run) {
 				for _, h := range headers {
 					resource.Attributes().PutStr("kafka.header."+h.name, h.value)
 				}
@@ -44,11 +47,12 @@ func (r *kafkaReceiver[T]) decode(ctx context.Context, messages []*sarama.Consum
 
 type header struct{ name, value string }
 
+// extract gives the first header of each wanted name.
 func (r *kafkaReceiver[T]) extract(message *sarama.ConsumerMessage) (found []header) {
 	if wanted := &r.cfg.HeaderExtraction; wanted.ExtractHeaders {
-		for _, h := range message.Headers {
-			if i := slices.Index(wanted.Headers, string(h.Key)); i >= 0 {
-				found = append(found, header{wanted.Headers[i], string(h.Value)})
+		for _, name := range wanted.Headers {
+			if i := slices.IndexFunc(message.Headers, func(h *sarama.RecordHeader) bool { return string(h.Key) == name }); i >= 0 {
+				found = append(found, header{name, string(message.Headers[i].Value)})
 			}
 		}
 	}
@@ -60,12 +64,16 @@ var emptyRequest = regexp.MustCompile(`^\s*(\{\s*("resource\w+"\s*:\s*\[\s*\]\s*
 func (r *kafkaReceiver[T]) otlpDecoder(_ context.Context, batch T) func(*sarama.ConsumerMessage) error {
 	unmarshal := r.signal.Unmarshal[r.encoding]
 	return func(message *sarama.ConsumerMessage) error {
+		// pdata ignores whatever follows the first value, and recurses as deep as a message asks.
+		if r.encoding == signal.JSON && !json.Valid(message.Value) {
+			return errors.New("not otlp_json: it is not exactly one JSON value, or it nests too deep")
+		}
 		decoded, err := unmarshal(message.Value)
 		if err != nil {
 			return fmt.Errorf("not %s: %w", r.encoding, err)
 		}
 		// Both decoders skip what they do not know, so anything else may pass for an empty request.
-		if !emptyRequest.Match(message.Value) && len(slices.Collect(r.signal.Resources(decoded))) == 0 {
+		if len(slices.Collect(r.signal.Resources(decoded))) == 0 && !emptyRequest.Match(message.Value) {
 			return fmt.Errorf("not %s: it holds no %s", r.encoding, r.signal.Name)
 		}
 		r.signal.MoveAll(decoded, batch)

@@ -17,7 +17,7 @@ import (
 func (p *partition[T]) deliver(messages []*sarama.ConsumerMessage) bool {
 	var dead []deadletter.Letter
 	// The pipeline owns what it is offered, so each offer decodes anew.
-	refusal, ok := p.offer(sizeOf(messages), func() (T, error) {
+	ok, refusal := p.offer(sizeOf(messages...), func() (T, error) {
 		batch, bad, err := p.decode(p.ctx, messages)
 		if err == nil && len(bad) > 0 {
 			for _, message := range messages {
@@ -36,7 +36,12 @@ func (p *partition[T]) deliver(messages []*sarama.ConsumerMessage) bool {
 		return true
 	case len(messages) > 1:
 		// Halving finds what is refused, and lets the rest through.
-		return p.deliver(messages[:len(messages)/2]) && p.deliver(messages[len(messages)/2:])
+		half := len(messages) / 2
+		if !p.deliver(messages[:half]) {
+			return false
+		}
+		p.session.MarkMessage(messages[half-1], "")
+		return p.deliver(messages[half:])
 	}
 	var batch T
 	return p.insist(func() (err error) {
@@ -45,11 +50,13 @@ func (p *partition[T]) deliver(messages []*sarama.ConsumerMessage) bool {
 	}) && p.sift(messages[0], batch, refusal)
 }
 
-// offer gives the pipeline a batch until it accepts, or refuses for good.
-func (p *partition[T]) offer(size int64, build func() (T, error)) (refusal error, ok bool) {
+// offer gives the pipeline a batch until it accepts, or refuses for good with the error that is
+// returned. It gives false if the partition is revoked first.
+func (p *partition[T]) offer(size int64, build func() (T, error)) (bool, error) {
+	var refusal error
 	size = min(size, int64(p.cfg.Batch.MaxInFlight))
-	ok = p.insist(func() error {
-		if err := p.inFlight.Acquire(p.session.Context(), size); err != nil {
+	ok := p.insist(func() error {
+		if err := p.inFlight.Acquire(p.ctx, size); err != nil {
 			return err
 		}
 		defer p.inFlight.Release(size)
@@ -57,29 +64,31 @@ func (p *partition[T]) offer(size int64, build func() (T, error)) (refusal error
 		if items := p.signal.Count(batch); err == nil && items > 0 {
 			err = p.consume(p.ctx, batch, items)
 		}
-		if consumererror.IsPermanent(err) {
+		// A refusal of a call that was cancelled says nothing about its records.
+		if consumererror.IsPermanent(err) && p.ctx.Err() == nil {
 			refusal, err = err, nil
 		}
 		return err
 	})
-	if ok {
-		p.health.Report(troublePushed, nil)
+	if !ok {
+		return false, nil
 	}
-	return refusal, ok
+	return true, refusal
 }
 
 // sift finds the items of one refused message that the pipeline will take. The others become a dead letter.
 func (p *partition[T]) sift(message *sarama.ConsumerMessage, batch T, refusal error) bool {
 	items := p.signal.Count(batch)
 	refused, ok := p.signal.Sift(batch, func(part func() T) (error, bool) {
-		return p.offer(int64(len(message.Value)), func() (T, error) { return part(), nil })
+		ok, refusal := p.offer(sizeOf(message), func() (T, error) { return part(), nil })
+		return refusal, ok
 	})
 	if !ok {
 		return false
 	}
 	letter := letters.Received(message)
 	switch left := p.signal.Count(refused); {
-	case left == 0:
+	case left == 0 && items > 0:
 		return true
 	case left < items:
 		// Only OTLP has several items in a message. Should this fail, the letter keeps them all.
@@ -103,6 +112,6 @@ func (p *partition[T]) bury(dead []deadletter.Letter, held T) bool {
 	if p.tell == nil {
 		return true
 	}
-	_, ok := p.offer(0, func() (T, error) { return p.tell(dead, held), nil }) // a refused event leaves the letter and the log
+	ok, _ := p.offer(0, func() (T, error) { return p.tell(dead, held), nil }) // a refused event leaves the letter and the log
 	return ok
 }

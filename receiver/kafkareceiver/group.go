@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
-	"go.uber.org/zap"
+
+	"github.com/fresnel/fresnel/internal/kafka/producer"
+	"github.com/fresnel/fresnel/internal/signal"
 )
 
 // What a failure means, for the log and the component's status.
@@ -17,6 +19,12 @@ const (
 	troubleTopics  = "A topic cannot be read yet; waiting for it"
 	troubleReading = "Kafka failed a fetch or a commit; trying again"
 	troublePushed  = "Messages cannot be delivered for now; their partition is paused, and its offset stays"
+)
+
+// sarama's buffer for each partition counts messages, and one of OTLP's is a whole request.
+const (
+	bufferedRecords  = 64
+	bufferedRequests = 8
 )
 
 var (
@@ -73,7 +81,7 @@ func (r *kafkaReceiver[T]) connect(ctx context.Context) error {
 		began := time.Now()
 		if err := group.Consume(ctx, topics, &member[T]{r, group, client}); err != nil && ctx.Err() == nil {
 			r.health.Report(troubleJoining, err)
-			if errors.Is(err, sarama.ErrUnknownTopicOrPartition) {
+			if producer.IsTopicError(err) {
 				return nil
 			}
 		}
@@ -84,6 +92,9 @@ func (r *kafkaReceiver[T]) connect(ctx context.Context) error {
 
 func (r *kafkaReceiver[T]) tune(conf *sarama.Config) {
 	r.cfg.tune(conf)
+	if conf.ChannelBufferSize = bufferedRecords; r.encoding == signal.Proto || r.encoding == signal.JSON {
+		conf.ChannelBufferSize = bufferedRequests
+	}
 	// Each signal is a member of its own, and two with one id would fence each other.
 	if id := &conf.Consumer.Group.InstanceId; *id != "" {
 		*id += "-" + r.signal.Name
@@ -93,7 +104,8 @@ func (r *kafkaReceiver[T]) tune(conf *sarama.Config) {
 // watch keeps the lag fresh, and returns when the topics are no longer those subscribed to.
 func (r *kafkaReceiver[T]) watch(ctx context.Context, client sarama.Client, topics []string, missing bool) {
 	for resolved := time.Now(); sleep(ctx, watchInterval); {
-		if r.telemetry.askForEnds(ctx, client) == nil {
+		r.telemetry.askForEnds(ctx, client)
+		if !r.readFailed.Swap(false) {
 			r.health.Report(troubleReading, nil)
 		}
 		if !missing && time.Since(resolved) < r.cfg.Client.Metadata.RefreshInterval {
@@ -108,10 +120,9 @@ func (r *kafkaReceiver[T]) watch(ctx context.Context, client sarama.Client, topi
 
 func (r *kafkaReceiver[T]) noteError(err error) {
 	if errors.Is(err, sarama.ErrOffsetOutOfRange) {
-		r.set.Logger.Warn("Kafka no longer has the next message, probably because retention removed it unread. "+
-			"The partition starts again at initial_offset", zap.Error(err))
-		return
+		return // the partition's next claim tells of it
 	}
+	r.readFailed.Store(true)
 	r.health.Report(troubleReading, err)
 }
 

@@ -3,6 +3,7 @@ package kafkareceiver
 import (
 	"context"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -10,7 +11,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/fresnel/fresnel/internal/deadletter"
-	"github.com/fresnel/fresnel/internal/field"
 	"github.com/fresnel/fresnel/internal/seal"
 	"github.com/fresnel/fresnel/internal/signal"
 	"github.com/fresnel/fresnel/internal/spell"
@@ -18,7 +18,7 @@ import (
 
 // specializeForLogs adds the encodings that only logs have, and their events.
 func specializeForLogs(r *kafkaReceiver[plog.Logs]) {
-	r.tell, r.isSealed = deadletter.Event, coversResource
+	r.tell, r.unsealed = deadletter.Event, unsealedResources
 	switch r.encoding {
 	case signal.Proto, signal.JSON:
 	case encodingAvro:
@@ -75,10 +75,22 @@ func (p *plainRecords) add(message *sarama.ConsumerMessage, body pcommon.Value) 
 	body.MoveTo(record.Body())
 }
 
-func coversResource(logs plog.Logs) bool {
-	for _, record := range field.Records(logs) {
-		if _, checksum := seal.Of(record); seal.CoversRecord(checksum) {
-			return true
+func unsealedResources(logs plog.Logs) iter.Seq[pcommon.Resource] {
+	return func(yield func(pcommon.Resource) bool) {
+		for _, resource := range logs.ResourceLogs().All() {
+			if !isCovered(resource) && !yield(resource.Resource()) {
+				return
+			}
+		}
+	}
+}
+
+func isCovered(resource plog.ResourceLogs) bool {
+	for _, scope := range resource.ScopeLogs().All() {
+		for _, record := range scope.LogRecords().All() {
+			if _, checksum := seal.Of(record); seal.CoversRecord(checksum) {
+				return true
+			}
 		}
 	}
 	return false

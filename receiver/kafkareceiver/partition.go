@@ -2,131 +2,207 @@ package kafkareceiver
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/IBM/sarama"
 	"github.com/cenkalti/backoff/v7"
 )
 
+// slowCall is how long a call may take before its partition is paused.
+var slowCall = time.Second
+
 // A partition is one claim, from its assignment to its revocation. Its messages are delivered in order.
 type partition[T any] struct {
 	*member[T]
-	session sarama.ConsumerGroupSession
-	claim   sarama.ConsumerGroupClaim
-	// ctx outlives the session by shutdown_timeout, so that a call in flight can end and be committed.
-	ctx     context.Context
-	backlog []*sarama.ConsumerMessage // taken from sarama while paused
-	revoked bool
+	session  sarama.ConsumerGroupSession
+	claim    sarama.ConsumerGroupClaim
+	position *position
+	// owned ends when the partition is revoked. ctx outlives it by shutdown_timeout, so that the
+	// batch in flight can end and be committed.
+	owned, ctx context.Context
+	revoke     context.CancelFunc
+	// backlog was taken from sarama while paused. The pause lasts until it is empty, which bounds it.
+	backlog []*sarama.ConsumerMessage
 }
 
 // ConsumeClaim runs on a goroutine for each partition.
 func (m *member[T]) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	defer context.AfterFunc(session.Context(), func() {
+	p := &partition[T]{member: m, session: session, claim: claim, ctx: ctx}
+	p.owned, p.revoke = context.WithCancel(session.Context())
+	defer p.revoke()
+	context.AfterFunc(p.owned, func() {
 		sleep(ctx, m.cfg.ShutdownTimeout)
 		cancel()
-	})()
-	position := m.telemetry.assigned(claim, m.client)
-	defer m.telemetry.revoked(position)
+	})
+	start, ok, err := p.findStart()
+	if !ok {
+		return err
+	}
+	p.position = m.telemetry.assigned(claim, start)
+	defer m.telemetry.revoked(p.position)
+	defer p.setPaused(false) // or sarama would pause the partition's next claim
 
-	p := &partition[T]{member: m, session: session, claim: claim, ctx: ctx}
-	for first := true; ; first = false {
+	for {
 		messages := p.gather()
-		if p.revoked {
+		if p.owned.Err() != nil {
 			return nil // the next owner starts at the last mark
 		}
-		if first {
-			// A group that starts at the latest offset must not skip these if it is interrupted. And a
-			// mark cannot move back, as it has to in a topic that was made anew.
-			session.MarkOffset(claim.Topic(), claim.Partition(), messages[0].Offset, "")
-			session.ResetOffset(claim.Topic(), claim.Partition(), messages[0].Offset, "")
+		if messages[0].Offset < start {
+			start = messages[0].Offset
+			p.moveMark(start)
 		}
-		position.holding(messages[0])
-		last := messages[len(messages)-1]
+		p.position.holding(messages[0])
 		if !p.deliver(messages) {
 			return nil
 		}
+		last := messages[len(messages)-1]
 		session.MarkMessage(last, "")
 		if !m.cfg.AutoCommit.Enable {
 			session.Commit()
 		}
-		position.accepted(ctx, last, len(messages))
+		p.position.accepted(ctx, last, len(messages))
 	}
 }
 
 // gather waits for a message, and then briefly for more.
 func (p *partition[T]) gather() (messages []*sarama.ConsumerMessage) {
-	limits, size := &p.cfg.Batch, 0
+	limits, size := &p.cfg.Batch, int64(0)
 	var deadline <-chan time.Time
-	for len(messages) < limits.MaxMessages && size < int(limits.MaxSize) {
+	for len(messages) < limits.MaxMessages && size < int64(limits.MaxSize) {
 		message := p.next(deadline)
 		if message == nil {
 			break
 		}
-		if messages, size = append(messages, message), size+len(message.Value); deadline == nil {
+		if messages, size = append(messages, message), size+sizeOf(message); deadline == nil {
 			deadline = time.After(limits.Timeout)
 		}
 	}
-	p.revoked = p.revoked || p.session.Context().Err() != nil
 	return messages
 }
 
-func (p *partition[T]) next(deadline <-chan time.Time) (message *sarama.ConsumerMessage) {
+// next gives nil at the deadline, or once the partition is revoked.
+func (p *partition[T]) next(deadline <-chan time.Time) *sarama.ConsumerMessage {
 	if len(p.backlog) > 0 {
-		message, p.backlog[0], p.backlog = p.backlog[0], nil, p.backlog[1:]
+		message := p.backlog[0]
+		p.backlog[0], p.backlog = nil, p.backlog[1:]
 		return message
 	}
-	return p.receive(deadline)
+	p.setPaused(false)
+	select {
+	case message, open := <-p.claim.Messages():
+		if !open {
+			p.revoke()
+		}
+		return message
+	case <-deadline:
+		return nil
+	}
 }
 
-// receive gives nil at the deadline, or once the partition is revoked. In a cooperative rebalance,
-// only the end of the channel says so.
-func (p *partition[T]) receive(deadline <-chan time.Time) (message *sarama.ConsumerMessage) {
-	open := true
-	select {
-	case message, open = <-p.claim.Messages():
-	case <-deadline:
+// hold pauses fetching until ctx ends or the partition is revoked. In a cooperative rebalance only
+// the end of sarama's channel says so, which is why what was already fetched moves to the backlog.
+func (p *partition[T]) hold(ctx context.Context) {
+	p.setPaused(true)
+	for p.owned.Err() == nil {
+		select {
+		case message, open := <-p.claim.Messages():
+			if open {
+				p.backlog = append(p.backlog, message)
+			} else {
+				p.revoke()
+			}
+		case <-p.owned.Done():
+		case <-ctx.Done():
+			return
+		}
 	}
-	p.revoked = p.revoked || !open
-	return message
+}
+
+func (p *partition[T]) setPaused(paused bool) {
+	if p.position.paused.Load() == paused {
+		return
+	}
+	p.position.paused.Store(paused)
+	if self := map[string][]int32{p.claim.Topic(): {p.claim.Partition()}}; paused {
+		p.group.Pause(self)
+	} else {
+		p.group.Resume(self)
+	}
+}
+
+// attend runs attempt on a goroutine of its own, so that a call which hangs holds up neither a
+// rebalance nor a stop. If it gives up, attempt may still be running.
+func (p *partition[T]) attend(attempt func() error) error {
+	result := make(chan error, 1)
+	running, done := context.WithCancel(p.ctx)
+	go func() {
+		result <- attempt()
+		done()
+	}()
+	if sleep(running, slowCall) {
+		p.hold(running)
+	}
+	<-running.Done()
+	select {
+	case err := <-result:
+		return err
+	default:
+		return p.ctx.Err()
+	}
 }
 
 // insist calls attempt until it gives nil, with fetching paused meanwhile. It gives false if the
-// partition is revoked first.
+// partition is revoked first; what attempt writes to must then be left alone.
 func (p *partition[T]) insist(attempt func() error) bool {
-	err := attempt()
-	if err != nil {
-		self := map[string][]int32{p.claim.Topic(): {p.claim.Partition()}}
-		p.group.Pause(self)
-		defer p.group.Resume(self)
-	}
 	pace := p.cfg.ErrorBackOff
 	pauses := backoff.ExponentialBackOff{
 		InitialInterval: pace.InitialInterval, MaxInterval: max(pace.MaxInterval, pace.InitialInterval),
 		Multiplier: max(pace.Multiplier, 1), RandomizationFactor: pace.RandomizationFactor,
 	}
-	for ; err != nil; err = attempt() {
-		if p.session.Context().Err() != nil {
-			return false
+	for first := true; p.ctx.Err() == nil; first = false {
+		err := p.attend(attempt)
+		if err == nil || p.owned.Err() != nil {
+			return err == nil
+		}
+		if first {
+			p.countStuck(1)
+			defer p.countStuck(-1)
 		}
 		p.health.Report(troublePushed, err)
 		p.telemetry.KafkaReceiverRetries.Add(p.ctx, 1, p.telemetry.labels)
-		// Only what was fetched before the pause can come, and it is in memory already.
-		deadline := time.After(pauses.NextBackOff())
-		for message := p.receive(deadline); message != nil; message = p.receive(deadline) {
-			p.backlog = append(p.backlog, message)
-		}
-		if p.revoked {
-			return false
+		pause, cancel := context.WithTimeout(p.ctx, pauses.NextBackOff())
+		p.hold(pause)
+		if cancel(); p.owned.Err() != nil {
+			break
 		}
 	}
-	return true
+	return false
 }
 
-func sizeOf(messages []*sarama.ConsumerMessage) (size int64) {
+// stuckCount is the partitions that are offering something again.
+type stuckCount struct {
+	sync.Mutex
+	partitions int
+}
+
+// countStuck keeps one partition's success from hiding another's trouble.
+func (r *kafkaReceiver[T]) countStuck(change int) {
+	r.stuck.Lock()
+	defer r.stuck.Unlock()
+	if r.stuck.partitions += change; r.stuck.partitions == 0 {
+		r.health.Report(troublePushed, nil)
+	}
+}
+
+func sizeOf(messages ...*sarama.ConsumerMessage) (size int64) {
 	for _, message := range messages {
-		size += int64(len(message.Value))
+		size += int64(len(message.Key) + len(message.Value))
+		for _, h := range message.Headers {
+			size += int64(len(h.Key) + len(h.Value))
+		}
 	}
 	return size
 }

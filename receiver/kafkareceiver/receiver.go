@@ -2,11 +2,13 @@ package kafkareceiver
 
 import (
 	"context"
-	"sync"
+	"iter"
+	"sync/atomic"
 	"time"
 
 	"github.com/IBM/sarama"
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/receiver"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
 	"golang.org/x/sync/semaphore"
@@ -20,7 +22,7 @@ import (
 )
 
 // leaveTimeout is for the last commit and the goodbye to the group, after the calls in flight.
-const leaveTimeout = 5 * time.Second
+var leaveTimeout = 5 * time.Second
 
 // kafkaReceiver is the receiver for one signal: one member of the group.
 type kafkaReceiver[T any] struct {
@@ -38,8 +40,8 @@ type kafkaReceiver[T any] struct {
 	decoder func(ctx context.Context, batch T) func(*sarama.ConsumerMessage) error
 	// tell gives the event for some dead letters and their items. Only logs have it.
 	tell func(letters []deadletter.Letter, held T) T
-	// isSealed reports whether a change to a batch's resources would break a checksum.
-	isSealed func(T) bool
+	// unsealed gives the resources that can change without breaking a checksum.
+	unsealed func(T) iter.Seq[pcommon.Resource]
 
 	avro     *avroSchemas // or nil
 	cluster  *kafka.Cluster
@@ -47,13 +49,16 @@ type kafkaReceiver[T any] struct {
 	box      *deadletter.Box
 	health   *health.Reporter
 	stop     context.CancelFunc
-	running  sync.WaitGroup
+	stopped  chan struct{}
+	stuck    stuckCount
+	// readFailed is whether a fetch or a commit failed since watch last looked.
+	readFailed atomic.Bool
 }
 
 func newReceiver[T any](set receiver.Settings, cfg *Config, s *signal.Signal[T], own SignalConfig) (r *kafkaReceiver[T], err error) {
 	r = &kafkaReceiver[T]{
 		set: set, cfg: cfg, signal: s, encoding: own.Encoding, inFlight: semaphore.NewWeighted(int64(cfg.Batch.MaxInFlight)),
-		isSealed: func(T) bool { return false },
+		unsealed: s.Resources,
 	}
 	r.decoder = r.otlpDecoder
 	if r.topics, err = newSubscription(own, cfg.DeadLetter.Topic); err != nil {
@@ -84,7 +89,11 @@ func (r *kafkaReceiver[T]) Start(ctx context.Context, host component.Host) (err 
 	r.health = health.New(r.set.Logger, host)
 
 	ctx, r.stop = context.WithCancel(context.Background())
-	r.running.Go(func() { r.run(ctx) })
+	r.stopped = make(chan struct{})
+	go func() {
+		defer close(r.stopped)
+		r.run(ctx)
+	}()
 	return r.telemetry.watchLag()
 }
 
@@ -96,7 +105,11 @@ func (r *kafkaReceiver[T]) Shutdown(ctx context.Context) error {
 	r.stop()
 	ctx, cancel := context.WithTimeout(ctx, r.cfg.ShutdownTimeout+leaveTimeout)
 	defer cancel()
-	r.cluster.CloseWithin(ctx, r.running.Wait)
+	select {
+	case <-r.stopped:
+	case <-ctx.Done(): // nothing interrupts sarama's retries, but they fail once the connections are cut
+	}
+	r.cluster.Cut()
 	r.producer.Close()
 	r.avro.close()
 	r.telemetry.Shutdown()

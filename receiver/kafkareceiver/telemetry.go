@@ -29,7 +29,8 @@ type position struct {
 	topic     metric.MeasurementOption
 	partition metric.MeasurementOption
 
-	next   atomic.Int64 // negative while unknown
+	paused atomic.Bool
+	next   atomic.Int64
 	end    atomic.Int64 // as last asked for
 	oldest atomic.Int64 // the Unix milliseconds of the first message held, or 0
 }
@@ -40,16 +41,10 @@ func newTelemetry(set receiver.Settings, signal string) (*telemetry, error) {
 	return &telemetry{TelemetryBuilder: builder, labels: labels}, err
 }
 
-func (t *telemetry) assigned(claim sarama.ConsumerGroupClaim, client sarama.Client) *position {
+func (t *telemetry) assigned(claim sarama.ConsumerGroupClaim, next int64) *position {
 	p := &position{
 		telemetry: t, claim: claim, topic: metric.WithAttributes(attribute.String("topic", claim.Topic())),
 		partition: metric.WithAttributes(attribute.Int("partition", int(claim.Partition()))),
-	}
-	next := claim.InitialOffset()
-	if next < 0 { // it names an end of the partition
-		if offset, err := client.GetOffset(claim.Topic(), claim.Partition(), next); err == nil {
-			next = offset
-		}
 	}
 	p.next.Store(next)
 	t.positions.Store(p, nil)
@@ -74,24 +69,22 @@ func (p *position) accepted(ctx context.Context, last *sarama.ConsumerMessage, m
 }
 
 // askForEnds keeps the lag growing while a partition is paused, when no fetch tells its end.
-func (t *telemetry) askForEnds(ctx context.Context, client sarama.Client) error {
+func (t *telemetry) askForEnds(ctx context.Context, client sarama.Client) {
 	for p := range t.each {
-		end, err := client.GetOffset(p.claim.Topic(), p.claim.Partition(), sarama.OffsetNewest)
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return err
+		if !p.paused.Load() || ctx.Err() != nil {
+			continue
 		}
-		p.end.Store(end)
+		if end, err := client.GetOffset(p.claim.Topic(), p.claim.Partition(), sarama.OffsetNewest); err == nil {
+			p.end.Store(end)
+		}
 	}
-	return nil
 }
 
 func (t *telemetry) watchLag() error {
 	offsets := func(value func(p *position, next int64) int64) metric.Int64Callback {
 		return func(_ context.Context, o metric.Int64Observer) error {
 			for p := range t.each {
-				if next := p.next.Load(); next >= 0 {
-					o.Observe(value(p, next), t.labels, p.topic, p.partition)
-				}
+				o.Observe(value(p, p.next.Load()), t.labels, p.topic, p.partition)
 			}
 			return nil
 		}
