@@ -75,13 +75,6 @@ func (c *Cluster) Cut() { c.cut() }
 // IsCut reports whether retries have become pointless.
 func (c *Cluster) IsCut() bool { return c.alive.Err() != nil }
 
-// CloseWithin runs a graceful stop, and cuts the connections once that returns or ctx ends.
-func (c *Cluster) CloseWithin(ctx context.Context, stop func()) {
-	defer context.AfterFunc(ctx, c.cut)()
-	stop()
-	c.cut()
-}
-
 type dialer struct {
 	alive   context.Context
 	timeout time.Duration

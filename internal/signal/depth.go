@@ -93,7 +93,7 @@ func isDeep(attributes pcommon.Map) bool { return anyExceeds(attributes, valueMe
 
 func anyExceeds(members pcommon.Map, messages int) bool {
 	for _, value := range members.All() {
-		if exceeds(value, messages) {
+		if t := value.Type(); (t == pcommon.ValueTypeMap || t == pcommon.ValueTypeSlice) && exceeds(value, messages) {
 			return true
 		}
 	}

@@ -241,9 +241,10 @@ func (h *harness) count(name string, why reason) int64 {
 // requireWarning waits for a warning that gives this reason, names the peer and has the text.
 func (h *harness) requireWarning(why reason, text string) {
 	h.t.Helper()
+	// A connection that ends while the receiver stops is not worth a warning, so this waits first.
+	require.Eventually(h.t, func() bool { return h.logs.FilterField(zap.String("reason", string(why))).Len() > 0 }, time.Minute, time.Millisecond)
 	h.stop()
 	warnings := h.logs.FilterField(zap.String("reason", string(why))).All()
-	require.NotEmpty(h.t, warnings, "logged: %v", h.logs.All())
 	assert.Contains(h.t, warnings[0].ContextMap()["error"], text)
 	assert.NotEmpty(h.t, warnings[0].ContextMap()["peer"])
 }

@@ -13,7 +13,9 @@ import (
 // The result is the same as decodeFields gives.
 type shape struct {
 	slots  []slot      // the pairs of the last record, in the order that they were sent
-	last   pcommon.Map // its attributes: the slots of roleAttribute in order, and then the tag
+	model  pcommon.Map // its attributes: the slots of roleAttribute in order, and then the tag
+	owned  bool        // model is a copy, and no record's own
+	stale  bool        // some slot is
 	origin *origin     // nil if the last record is no model for the next
 }
 
@@ -29,7 +31,8 @@ const (
 type slot struct {
 	key, value   []byte
 	role         role
-	changed      bool // from the record before
+	stale        bool // the model has an earlier value
+	varies       bool // the model has none, and each record decodes its own
 	severityRank int
 }
 
@@ -43,7 +46,9 @@ func (s *shape) note(pair slot) {
 }
 
 // adopt makes the record whose pairs were just noted the model for the next.
-func (s *shape) adopt(attributes pcommon.Map, o *origin) { s.last, s.origin = attributes, o }
+func (s *shape) adopt(attributes pcommon.Map, o *origin) {
+	s.model, s.owned, s.stale, s.origin = attributes, false, false, o
+}
 
 // match reports whether the map fields has the last record's shape, and returns its pod if so.
 // It takes in the new values as it goes, so either fill or reset must follow.
@@ -53,7 +58,7 @@ func (s *shape) match(fields []byte, o *origin) (pod []byte, ok bool) {
 		return nil, false
 	}
 	b := fields[t.head:]
-	wasted := 0 // bytes of containers that would be copied only to be replaced
+	wasted := 0 // bytes of containers that would be decoded, and then copied too
 	for i := range s.slots {
 		pair := &s.slots[i]
 		if b, ok = bytes.CutPrefix(b, pair.key); !ok {
@@ -62,8 +67,10 @@ func (s *shape) match(fields []byte, o *origin) (pod []byte, ok bool) {
 		// No msgpack value is a prefix of another, so this compares whole values.
 		if b, ok = bytes.CutPrefix(b, pair.value); !ok {
 			before := kindOf(pair.value)
-			if before >= kindArray && pair.role == roleAttribute {
-				wasted += len(pair.value)
+			if pair.role == roleAttribute && !pair.varies {
+				if pair.stale, s.stale = true, true; before >= kindArray {
+					wasted += len(pair.value)
+				}
 			}
 			pair.value, b = cut(b)
 			// A kubernetes key is the pod only if it holds a map.
@@ -71,7 +78,7 @@ func (s *shape) match(fields []byte, o *origin) (pod []byte, ok bool) {
 				return nil, false
 			}
 		}
-		if pair.changed = !ok; pair.role == rolePod {
+		if pair.role == rolePod {
 			pod = pair.value
 		}
 	}
@@ -80,10 +87,12 @@ func (s *shape) match(fields []byte, o *origin) (pod []byte, ok bool) {
 
 // fill decodes the record that match has accepted.
 func (s *shape) fill(record plog.LogRecord, spare int) {
+	if s.stale {
+		s.remodel()
+	}
 	attributes := record.Attributes()
-	attributes.EnsureCapacity(s.last.Len() + spare)
-	s.last.CopyTo(attributes)
-	s.last = attributes
+	attributes.EnsureCapacity(s.model.Len() + spare)
+	s.model.CopyTo(attributes)
 
 	var severity severityChoice
 	slots := s.slots
@@ -97,11 +106,39 @@ func (s *shape) fill(record plog.LogRecord, spare int) {
 			break // This attribute is the tag.
 		}
 		pair := &slots[0]
-		if slots = slots[1:]; pair.changed {
+		if slots = slots[1:]; pair.varies {
 			decodeValue(pair.value, attribute)
 		}
 		if pair.severityRank > 0 {
 			severity.consider(record, pair.severityRank, attribute.Str())
 		}
 	}
+}
+
+// remodel empties the values that vary, which would be copied only to be replaced. A container that
+// has changed is decoded once instead, since it will probably stay so for a while.
+func (s *shape) remodel() {
+	if !s.owned {
+		own := pcommon.NewMap()
+		s.model.CopyTo(own)
+		s.model, s.owned = own, true
+	}
+	slots := s.slots
+	for _, attribute := range s.model.All() {
+		for len(slots) > 0 && slots[0].role != roleAttribute {
+			slots = slots[1:]
+		}
+		if len(slots) == 0 {
+			break
+		}
+		pair := &slots[0]
+		if slots = slots[1:]; !pair.stale {
+			continue
+		}
+		pcommon.NewValueEmpty().MoveTo(attribute)
+		if pair.stale, pair.varies = false, kindOf(pair.value) < kindArray; !pair.varies {
+			decodeValue(pair.value, attribute)
+		}
+	}
+	s.stale = false
 }

@@ -37,8 +37,7 @@ func (f *flags) settings(ctx context.Context, resolver confmap.ResolverSettings)
 	if len(f.brokers) > 0 {
 		s.Client.Brokers, s.hasKafka = f.brokers, true
 	}
-	// The topic's own limit decides, and a letter is removed only once every replica has it.
-	s.Producer.MaxMessageBytes, s.Producer.RequiredAcks = producer.LargestMessage, producer.DefaultConfig().RequiredAcks
+	s.Producer = s.Producer.ForLetters()
 	return s, errors.Join(s.Client.Check(), confmap.Validate(s))
 }
 
