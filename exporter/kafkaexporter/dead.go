@@ -43,7 +43,7 @@ func (s *shipment[T]) bury(group *deadGroup) {
 		if first.Reason == deadletter.BadTopic {
 			to.topic = s.router.topic
 		}
-		events := s.tell(group.letters, s.pick(group.items))
+		events := s.tell(s.ctx, group.letters, s.pick(group.items))
 		to.items = count(s.signal.Count(events))
 		told := &shipment[T]{kafkaExporter: s.kafkaExporter, ctx: s.ctx, batch: events, items: to.items, isEvent: true}
 		told.send([]route{to})

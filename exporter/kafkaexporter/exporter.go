@@ -34,7 +34,7 @@ type kafkaExporter[T any] struct {
 	// pack adds a batch's messages to its shipment.
 	pack func(s *shipment[T], routes []route)
 	// tell gives the event for some dead letters and their items. It is nil where the topic cannot carry one.
-	tell func(letters []deadletter.Letter, held T) T
+	tell func(ctx context.Context, letters []deadletter.Letter, held T) T
 
 	cluster  *kafka.Cluster
 	producer *producer.Producer

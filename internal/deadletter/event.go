@@ -1,12 +1,14 @@
 package deadletter
 
 import (
+	"context"
 	"fmt"
 
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/fresnel/fresnel/internal/event"
 	"github.com/fresnel/fresnel/internal/field"
+	"github.com/fresnel/fresnel/internal/ledger"
 	"github.com/fresnel/fresnel/internal/seal"
 )
 
@@ -16,8 +18,9 @@ const (
 	longestName = 64
 )
 
-// Event tells of letters that share a topic and a reason. held is their log records, as far as they are known.
-func Event(letters []Letter, held plog.Logs) plog.Logs {
+// Event tells of letters that share a topic and a reason. held is their log records, as far as they
+// are known: the sealed ones get a receipt.
+func Event(ctx context.Context, letters []Letter, held plog.Logs) plog.Logs {
 	logs, l, size := plog.NewLogs(), &letters[0], 0
 	for i := range letters {
 		size += len(letters[i].Value)
@@ -45,7 +48,9 @@ func Event(letters []Letter, held plog.Logs) plog.Logs {
 	}
 	attributes.PutInt("dead_letter.records", int64(held.LogRecordCount()))
 	ids, service := attributes.PutEmptySlice("dead_letter.ids"), ""
+	var drops ledger.Drops
 	for resource, dead := range field.Records(held) {
+		drops.Add("dead_letter."+l.Reason, dead)
 		if id, _ := seal.Of(dead); id != "" && ids.Len() < mostNamed {
 			ids.AppendEmpty().SetStr(fmt.Sprintf("%.*s", longestName, id))
 		}
@@ -54,5 +59,6 @@ func Event(letters []Letter, held plog.Logs) plog.Logs {
 		}
 	}
 	attributes.PutStr("dead_letter.service", fmt.Sprintf("%.*s", longestName, service))
+	drops.AppendTo(logs, ledger.SignerOf(ctx), l.Component)
 	return logs
 }

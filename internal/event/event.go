@@ -33,6 +33,8 @@ const (
 const (
 	AlertName        = "fresnel.alert"
 	DeadLetterName   = "fresnel.dead_letter"
+	LedgerName       = "fresnel.ledger"
+	ReceiptName      = "fresnel.receipt"
 	SchemaChangeName = "fresnel.schema_change"
 	ThrottleName     = "fresnel.throttle"
 )

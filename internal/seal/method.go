@@ -73,6 +73,11 @@ func CoversRecord(checksum string) bool {
 	return strings.HasPrefix(rest, string(CoverRecord)+":")
 }
 
+// MethodOf gives the method that a checksum names, if it is a valid one.
+func MethodOf(checksum string) (Method, bool) {
+	return parseLabel(strings.Clone(checksum[:max(strings.LastIndexByte(checksum, ':'), 0)]))
+}
+
 func parseLabel(label string) (Method, bool) {
 	parts := append(strings.SplitN(label, ":", 4), "", "", "")
 	m := Method{Algorithm: Algorithm(parts[1]), Cover: Cover(parts[2]), KeyID: parts[3]}

@@ -38,6 +38,11 @@ func NewVerifier(keys Keys, requireHMAC bool) *Verifier {
 // Verify checks a record against its checksum.
 func (v *Verifier) Verify(record plog.LogRecord, resource pcommon.Resource) Verdict {
 	id, checksum := Of(record)
+	return v.Check(id, checksum, record, resource)
+}
+
+// Check is Verify for a record whose seal is not among its attributes.
+func (v *Verifier) Check(id, checksum string, record plog.LogRecord, resource pcommon.Resource) Verdict {
 	if id == "" && checksum == "" {
 		if v.requireHMAC {
 			return NotHMAC

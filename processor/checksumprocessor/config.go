@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"go.opentelemetry.io/collector/config/configopaque"
 
 	"github.com/fresnel/fresnel/internal/seal"
+	"github.com/fresnel/fresnel/internal/setting"
 )
 
 const (
@@ -31,12 +33,30 @@ type Config struct {
 	Cover string `mapstructure:"cover"`
 	// Keys are the HMAC secrets by id.
 	Keys map[string]configopaque.String `mapstructure:"keys"`
-	// KeyID picks the key to seal with. It may be left out if there is only one.
+	// KeyID picks the key to seal with, and to sign receipts. It may be left out if there is only one.
 	KeyID string `mapstructure:"key_id"`
 	// Require, set to hmac, makes verify fail every record that has no HMAC.
 	Require string `mapstructure:"require"`
+	// Ledger is for seal and reseal.
+	Ledger LedgerConfig `mapstructure:"ledger"`
 
 	_ struct{} // so that fields can be added
+}
+
+// LedgerConfig is the entries that tell `fresnel audit` what the pipeline accepted.
+type LedgerConfig struct {
+	Enabled bool `mapstructure:"enabled"`
+	// Interval is how often news is sent.
+	Interval time.Duration `mapstructure:"interval"`
+	// Host says where the sealer runs. It is the machine's name if empty.
+	Host string `mapstructure:"host"`
+
+	_ struct{}
+}
+
+// Validate says what is wrong with the settings.
+func (c *LedgerConfig) Validate() error {
+	return setting.AtLeast("interval", c.Interval, time.Millisecond)
 }
 
 // Validate says what is wrong with the settings.
@@ -83,6 +103,8 @@ func (c *Config) validateVerifying() error {
 		return fmt.Errorf("require: found %q, want %s or nothing", c.Require, requireHMAC)
 	case c.Require == requireHMAC && len(c.Keys) == 0:
 		return errors.New("keys: require: hmac needs at least one")
+	case c.KeyID != "" && c.Keys[c.KeyID] == "":
+		return fmt.Errorf("key_id: found %q, want one of %q", c.KeyID, slices.Sorted(maps.Keys(c.Keys)))
 	default:
 		// Verify ignores both, but a misspelling should not pass for a setting.
 		method := c.method()
@@ -99,6 +121,14 @@ func (c *Config) method() seal.Method {
 		m.KeyID = slices.Collect(maps.Keys(c.Keys))[0]
 	}
 	return m
+}
+
+// signingKey is empty if there are no keys. A verifier with several need not choose.
+func (c *Config) signingKey() string {
+	if c.KeyID != "" || len(c.Keys) == 0 {
+		return c.KeyID
+	}
+	return slices.Max(slices.Collect(maps.Keys(c.Keys)))
 }
 
 func (c *Config) keys() seal.Keys {

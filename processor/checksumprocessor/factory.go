@@ -2,14 +2,16 @@ package checksumprocessor
 
 import (
 	"context"
+	"time"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/processor"
-	"go.opentelemetry.io/collector/processor/processorhelper"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
+	"github.com/fresnel/fresnel/internal/ledger"
 	"github.com/fresnel/fresnel/internal/seal"
 	"github.com/fresnel/fresnel/processor/checksumprocessor/internal/metadata"
 )
@@ -20,10 +22,13 @@ func NewFactory() processor.Factory {
 }
 
 func defaultConfig() component.Config {
-	return &Config{Mode: modeSeal, Algorithm: string(seal.XXH3), Cover: string(seal.CoverBody)}
+	return &Config{
+		Mode: modeSeal, Algorithm: string(seal.XXH3), Cover: string(seal.CoverBody),
+		Ledger: LedgerConfig{Enabled: true, Interval: 30 * time.Second},
+	}
 }
 
-func createLogs(ctx context.Context, set processor.Settings, config component.Config, next consumer.Logs) (processor.Logs, error) {
+func createLogs(_ context.Context, set processor.Settings, config component.Config, next consumer.Logs) (processor.Logs, error) {
 	cfg := config.(*Config)
 	if err := cfg.Validate(); err != nil {
 		return nil, err
@@ -32,19 +37,35 @@ func createLogs(ctx context.Context, set processor.Settings, config component.Co
 	if err != nil {
 		return nil, err
 	}
-	count := func(ctx context.Context, outcome string, records int) {
-		if records > 0 {
-			telemetry.ChecksumRecords.Add(ctx, int64(records),
-				metric.WithAttributes(attribute.String("processor", set.ID.String()), attribute.String("outcome", outcome)))
-		}
-	}
-	process := newSealing(cfg, count).process
+	s := stage{set: set, next: next, telemetry: telemetry, signer: ledger.NewSigner(cfg.signingKey(), cfg.keys()), hasKey: len(cfg.Keys) > 0}
 	if cfg.Mode == modeVerify {
-		process = newVerifying(cfg, count, set.Logger).process
+		return newVerifying(cfg, s), nil
 	}
-	return processorhelper.NewLogs(ctx, set, cfg, next, process,
-		processorhelper.WithCapabilities(consumer.Capabilities{MutatesData: true}))
+	return newSealing(cfg, s), nil
 }
 
-// counter adds to the processor's metric.
-type counter func(ctx context.Context, outcome string, records int)
+// stage is what the modes share. They do without processorhelper, which would hide the next consumer's answer.
+type stage struct {
+	set       processor.Settings
+	next      consumer.Logs
+	telemetry *metadata.TelemetryBuilder
+	signer    *ledger.Signer
+	hasKey    bool
+}
+
+func (stage) Capabilities() consumer.Capabilities { return consumer.Capabilities{MutatesData: true} }
+
+func (s stage) pass(ctx context.Context, logs plog.Logs) error {
+	if s.hasKey {
+		ctx = ledger.WithSigner(ctx, s.signer)
+	}
+	return s.next.ConsumeLogs(ctx, logs)
+}
+
+func (s stage) label() attribute.KeyValue { return attribute.String("processor", s.set.ID.String()) }
+
+func (s stage) count(ctx context.Context, outcome string, records int) {
+	if records > 0 {
+		s.telemetry.ChecksumRecords.Add(ctx, int64(records), metric.WithAttributes(s.label(), attribute.String("outcome", outcome)))
+	}
+}

@@ -11,10 +11,18 @@ attributes:
   outcome:
     description: What was done to the record, or found in it.
     type: string
-    enum: [already_sealed, altered, intact, malformed, not_hmac, resealed, sealed, unknown_key, unsealed]
+    enum: [already_sealed, altered, bookkeeping, intact, malformed, not_hmac, resealed, sealed, unknown_key, unsealed]
 
 telemetry:
   metrics:
+    checksum_duplicates:
+      enabled: true
+      stability: development
+      description: Intact records whose id had passed this verifier lately.
+      unit: "{record}"
+      sum:
+        value_type: int
+        monotonic: true
     checksum_records:
       enabled: true
       stability: development

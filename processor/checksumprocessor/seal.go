@@ -2,54 +2,41 @@ package checksumprocessor
 
 import (
 	"context"
+	"math"
 	"sync"
+	"time"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/fresnel/fresnel/internal/field"
+	"github.com/fresnel/fresnel/internal/idset"
+	"github.com/fresnel/fresnel/internal/ledger"
 	"github.com/fresnel/fresnel/internal/seal"
 )
 
 // sealing is the modes seal and reseal.
 type sealing struct {
+	stage
+	*keeper
 	reseal  bool
-	stream  *seal.Stream
 	sealers sync.Pool
-	count   counter
 }
 
-func newSealing(cfg *Config, count counter) *sealing {
+func newSealing(cfg *Config, s stage) *sealing {
 	method, keys := cfg.method(), cfg.keys()
 	return &sealing{
-		reseal: cfg.Mode == modeReseal, stream: seal.NewStream(), count: count,
+		stage: s, keeper: newKeeper(cfg, s), reseal: cfg.Mode == modeReseal,
 		sealers: sync.Pool{New: func() any { return seal.NewSealer(method, keys) }},
 	}
 }
 
-func (s *sealing) process(ctx context.Context, logs plog.Logs) (plog.Logs, error) {
-	sealer := s.sealers.Get().(*seal.Sealer)
-	defer s.sealers.Put(sealer)
-
+func (s *sealing) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	// Counting first gives the batch consecutive numbers, with none left unused.
-	total, fresh := logs.LogRecordCount(), 0
-	for _, record := range field.Records(logs) {
-		if s.keptID(record) == "" {
-			fresh++
-		}
-	}
-	next := s.stream.Reserve(fresh)
-	for resource, record := range field.Records(logs) {
-		id := ""
-		if fresh < total {
-			id = s.keptID(record)
-		}
-		if id == "" {
-			sealer.Seal(record, resource, next)
-			next.Sequence++
-		} else if s.reseal {
-			sealer.Reseal(record, resource, id)
-		}
-	}
+	total := logs.LogRecordCount()
+	fresh, times := s.survey(logs)
+	ticket := s.book.Issue(fresh, times)
+	again := s.seal(logs, ticket.First, fresh < total)
 
 	s.count(ctx, "sealed", fresh)
 	if s.reseal {
@@ -57,7 +44,46 @@ func (s *sealing) process(ctx context.Context, logs plog.Logs) (plog.Logs, error
 	} else {
 		s.count(ctx, "already_sealed", total-fresh)
 	}
-	return logs, nil
+	err := s.pass(ctx, logs)
+	s.book.Settle(ticket, again, err == nil)
+	return err
+}
+
+// survey counts the records that need an id, and gives their times.
+func (s *sealing) survey(logs plog.Logs) (fresh int, times ledger.Times) {
+	now, first, last := pcommon.NewTimestampFromTime(time.Now()), pcommon.Timestamp(math.MaxUint64), pcommon.Timestamp(0)
+	for _, record := range field.Records(logs) {
+		if s.keptID(record) == "" {
+			at := field.Time(now, record.Timestamp(), record.ObservedTimestamp())
+			fresh, first, last = fresh+1, min(first, at), max(last, at)
+		}
+	}
+	return fresh, ledger.Times{First: first.AsTime(), Last: last.AsTime()}
+}
+
+// seal gives the numbers of next's stream that records had already.
+func (s *sealing) seal(logs plog.Logs, next seal.ID, someHaveIDs bool) idset.Ranges {
+	sealer := s.sealers.Get().(*seal.Sealer)
+	defer s.sealers.Put(sealer)
+	var again idset.Bag
+	for resource, record := range field.Records(logs) {
+		kept := ""
+		if someHaveIDs {
+			kept = s.keptID(record)
+		}
+		if kept == "" {
+			sealer.Seal(record, resource, next)
+			next.Sequence++
+			continue
+		}
+		if id := seal.ParseID(kept); id.Stream == next.Stream {
+			again.Add(id)
+		}
+		if s.reseal {
+			sealer.Reseal(record, resource, kept)
+		}
+	}
+	return again.Set()[next.Stream]
 }
 
 // keptID gives the id that a record keeps, or "" if it needs one. An id without a checksum is not

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -16,6 +17,7 @@ import (
 	"github.com/fresnel/fresnel/internal/deadletter"
 	"github.com/fresnel/fresnel/internal/disk"
 	"github.com/fresnel/fresnel/internal/health"
+	"github.com/fresnel/fresnel/internal/ledger"
 	"github.com/fresnel/fresnel/internal/signal"
 	"github.com/fresnel/fresnel/internal/spool"
 )
@@ -31,12 +33,13 @@ type queue[T any] struct {
 	signal *signal.Signal[T]
 	next   func(context.Context, T) error
 	// tell gives the event for a dead letter and its items. Only logs have it.
-	tell func(letters []deadletter.Letter, held T) T
+	tell func(ctx context.Context, letters []deadletter.Letter, held T) T
 
 	spool     *spool.Spool
 	box       *deadletter.Box
 	telemetry *telemetry
 	health    *health.Reporter
+	signer    atomic.Pointer[ledger.Signer] // of the last call
 
 	closing  chan struct{}
 	stopping sync.Once
@@ -80,6 +83,7 @@ func (q *queue[T]) take(ctx context.Context, batch T) error {
 	if items == 0 {
 		return nil
 	}
+	q.signer.Store(ledger.SignerOf(ctx))
 	entries, err := encode(q.signal, batch, int(q.cfg.RequestSize))
 	if err != nil {
 		return consumererror.NewPermanent(err)

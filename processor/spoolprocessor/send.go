@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/fresnel/fresnel/internal/deadletter"
+	"github.com/fresnel/fresnel/internal/ledger"
 )
 
 // send returns nil once each item of a request is accepted or a dead letter.
@@ -53,7 +54,7 @@ func (q *queue[T]) offer(ctx context.Context, build func() T) (refusal, err erro
 		if items == 0 {
 			return nil
 		}
-		switch err := q.next(ctx, batch); {
+		switch err := q.next(q.signing(ctx), batch); {
 		case err == nil:
 			q.telemetry.count(outcomeSent, items)
 		case blamesData(err) && ctx.Err() == nil:
@@ -64,6 +65,14 @@ func (q *queue[T]) offer(ctx context.Context, build func() T) (refusal, err erro
 		return nil
 	})
 	return refusal, err
+}
+
+// signing carries the key for receipts across the spool, which no call's context crosses.
+func (q *queue[T]) signing(ctx context.Context) context.Context {
+	if signer := q.signer.Load(); signer != nil {
+		return ledger.WithSigner(ctx, signer)
+	}
+	return ctx
 }
 
 // blamesData tells a refusal of what was sent from one of the sender or the route. OTLP calls both
@@ -89,6 +98,6 @@ func (q *queue[T]) bury(ctx context.Context, r request, reason string, cause err
 	if q.tell == nil {
 		return nil
 	}
-	_, err := q.offer(ctx, func() T { return q.tell(letters, held) }) // a refused event leaves the letter and the log
+	_, err := q.offer(ctx, func() T { return q.tell(q.signing(ctx), letters, held) }) // a refused event leaves the letter and the log
 	return err
 }

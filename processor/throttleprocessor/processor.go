@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/fresnel/fresnel/internal/event"
+	"github.com/fresnel/fresnel/internal/ledger"
 )
 
 // reportTimeout bounds the wait for a pipeline that is pushing back on a summary.
@@ -139,7 +140,7 @@ func (t *throttle) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	}
 	out := logs
 	if len(b.cuts) > 0 && t.cfg.Action != actionDryRun {
-		out = t.act(b.records)
+		out = t.act(ctx, b.records)
 	}
 	if out.ResourceLogs().Len() > 0 {
 		if err := t.next.ConsumeLogs(ctx, out); err != nil {
@@ -180,16 +181,20 @@ func (t *throttle) ignores(ctx context.Context, r *located) bool {
 	return false
 }
 
-// act gives the batch with its cuts dropped or marked. That is a copy, because a receiver may offer
-// the original again, and its cuts must then be judged and counted anew.
-func (t *throttle) act(decided []entrant) plog.Logs {
+var receiptReasons = [outcomes]string{overLimit: "throttle.over_limit", overQuota: "throttle.over_quota"}
+
+// act gives the batch with its cuts marked, or dropped for a receipt. That is a copy, because a receiver
+// may offer the original again, and its cuts must then be judged and counted anew.
+func (t *throttle) act(ctx context.Context, decided []entrant) plog.Logs {
 	out := plog.NewLogs()
+	var drops ledger.Drops
 	var from located
 	var resource plog.ResourceLogs
 	var scope plog.ScopeLogs
 	for i := range decided {
 		r := &decided[i]
 		if r.outcome.isCut() && t.cfg.Action == actionDrop {
+			drops.Add(receiptReasons[r.outcome], r.record)
 			continue
 		}
 		if r.resource != from.resource {
@@ -208,5 +213,6 @@ func (t *throttle) act(decided []entrant) plog.Logs {
 		}
 		from = r.located
 	}
+	drops.AppendTo(out, ledger.SignerOf(ctx), "processors::"+t.set.ID.String())
 	return out
 }

@@ -66,9 +66,10 @@ func avroOf(header []byte, logs plog.Logs) (messages [][]byte) {
 }
 
 func sealAll(logs plog.Logs, cover seal.Cover) plog.Logs {
-	sealer, stream := seal.NewSealer(seal.Method{Algorithm: seal.XXH3, Cover: cover}, nil), seal.NewStream()
+	sealer, id := seal.NewSealer(seal.Method{Algorithm: seal.XXH3, Cover: cover}, nil), seal.ID{Stream: seal.NewStream()}
 	for resource, record := range field.Records(logs) {
-		sealer.Seal(record, resource, stream.Reserve(1))
+		sealer.Seal(record, resource, id)
+		id.Sequence++
 	}
 	return logs
 }

@@ -112,6 +112,6 @@ func (p *partition[T]) bury(dead []deadletter.Letter, held T) bool {
 	if p.tell == nil {
 		return true
 	}
-	ok, _ := p.offer(0, func() (T, error) { return p.tell(dead, held), nil }) // a refused event leaves the letter and the log
+	ok, _ := p.offer(0, func() (T, error) { return p.tell(p.ctx, dead, held), nil }) // a refused event leaves the letter and the log
 	return ok
 }

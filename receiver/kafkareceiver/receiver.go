@@ -39,7 +39,7 @@ type kafkaReceiver[T any] struct {
 	// decoder gives a function that adds one message to a batch, or leaves the batch as it was.
 	decoder func(ctx context.Context, batch T) func(*sarama.ConsumerMessage) error
 	// tell gives the event for some dead letters and their items. Only logs have it.
-	tell func(letters []deadletter.Letter, held T) T
+	tell func(ctx context.Context, letters []deadletter.Letter, held T) T
 	// unsealed gives the resources that can change without breaking a checksum.
 	unsealed func(T) iter.Seq[pcommon.Resource]
 

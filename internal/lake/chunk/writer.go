@@ -123,6 +123,11 @@ func (w *Writer) flush() error {
 	return nil
 }
 
+// SetMetadata adds a key to the footer.
+func (w *Writer) SetMetadata(key, value string) {
+	w.footer.KeyValueMetadata = append(w.footer.KeyValueMetadata, format.KeyValue{Key: key, Value: value})
+}
+
 // Close ends the file.
 func (w *Writer) Close() error {
 	if err := cmp.Or(w.failed, w.flush()); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
+	"github.com/fresnel/fresnel/internal/field"
 	"github.com/fresnel/fresnel/internal/lake/chunk"
 	"github.com/fresnel/fresnel/internal/spell"
 )
@@ -90,7 +91,7 @@ func (e *Encoder) finish() ([][]byte, error) {
 // startRow files a record by the first believable of two times, and sets the common columns other
 // than the attributes.
 func (e *Encoder) startRow(t *Table, attributes pcommon.Map, first, second pcommon.Timestamp) row {
-	at := filingTime(e.arrival, first, second)
+	at := field.Time(e.arrival, first, second)
 	open := e.chunkFor(chunkKey{t, classOf(attributes, e.origin.class), at - at%hour})
 	r := row{Builder: open.Builder, e: e, open: open}
 	r.Int(t.common.time, int64(at/1000))

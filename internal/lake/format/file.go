@@ -9,6 +9,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/fresnel/fresnel/internal/idset"
 	"github.com/fresnel/fresnel/internal/lake/chunk"
 	"github.com/fresnel/fresnel/internal/schema"
 	"github.com/fresnel/fresnel/internal/spell"
@@ -23,10 +24,12 @@ const (
 	TableKey   = "fresnel.table"
 	// ColumnsKey holds a JSON object that gives each typed column's field path.
 	ColumnsKey = "fresnel.columns"
+	// IDsKey holds the number of rows, a space, and their ids. It is absent if one of those repeats.
+	IDsKey = "fresnel.ids"
 )
 
 // NewWriter starts one of the table's files.
-func (t *Table) NewWriter(w io.Writer, columns *chunk.Schema) *chunk.Writer {
+func (t *Table) NewWriter(w io.Writer, columns *chunk.Schema) *Writer {
 	paths := []byte{'{'}
 	for i, c := range columns.Added() {
 		if i > 0 {
@@ -34,11 +37,15 @@ func (t *Table) NewWriter(w io.Writer, columns *chunk.Schema) *chunk.Writer {
 		}
 		paths = append(append(spell.AppendJSONString(paths, c.Name), ':'), c.Source...)
 	}
-	return chunk.NewWriter(w, columns, map[string]string{
+	writer := &Writer{file: chunk.NewWriter(w, columns, map[string]string{
 		VersionKey: strconv.Itoa(Version),
 		TableKey:   t.Name,
 		ColumnsKey: string(append(paths, '}')),
-	})
+	})}
+	if t == Logs || t == Events {
+		writer.ids = new(idset.Bag)
+	}
+	return writer
 }
 
 func open(r io.ReaderAt, size int64) (*parquet.File, error) {

@@ -50,19 +50,4 @@ func classOf(attributes pcommon.Map, fallback string) string {
 	return class
 }
 
-const (
-	year2000 = pcommon.Timestamp(946_684_800 * time.Second)
-	day      = pcommon.Timestamp(24 * time.Hour)
-	hour     = pcommon.Timestamp(time.Hour)
-)
-
-// filingTime is the first of a record's times that is believable, or else when it arrived. A wrong
-// clock would otherwise put records where no query, and no expiry, ever looks.
-func filingTime(arrival, first, second pcommon.Timestamp) pcommon.Timestamp {
-	for _, t := range [...]pcommon.Timestamp{first, second} {
-		if t >= year2000 && t <= arrival+day {
-			return t
-		}
-	}
-	return arrival
-}
+const hour = pcommon.Timestamp(time.Hour)

@@ -23,10 +23,11 @@ func Tracer(settings component.TelemetrySettings) trace.Tracer {
 // TelemetryBuilder provides an interface for components to report telemetry
 // as defined in metadata and user config.
 type TelemetryBuilder struct {
-	meter           metric.Meter
-	mu              sync.Mutex
-	registrations   []metric.Registration
-	ChecksumRecords metric.Int64Counter
+	meter              metric.Meter
+	mu                 sync.Mutex
+	registrations      []metric.Registration
+	ChecksumDuplicates metric.Int64Counter
+	ChecksumRecords    metric.Int64Counter
 }
 
 // TelemetryBuilderOption applies changes to default builder.
@@ -58,6 +59,12 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 	}
 	builder.meter = Meter(settings)
 	var err, errs error
+	builder.ChecksumDuplicates, err = builder.meter.Int64Counter(
+		"otelcol_checksum_duplicates",
+		metric.WithDescription("Intact records whose id had passed this verifier lately. [Development]"),
+		metric.WithUnit("{record}"),
+	)
+	errs = errors.Join(errs, err)
 	builder.ChecksumRecords, err = builder.meter.Int64Counter(
 		"otelcol_checksum_records",
 		metric.WithDescription("Records that went through the processor. [Development]"),

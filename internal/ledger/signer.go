@@ -1,0 +1,63 @@
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+
+	"github.com/fresnel/fresnel/internal/event"
+	"github.com/fresnel/fresnel/internal/seal"
+)
+
+// Signer seals entries and receipts. It is safe for concurrent use.
+type Signer struct {
+	mu     sync.Mutex
+	sealer *seal.Sealer
+}
+
+// NewSigner uses HMAC with a key, or xxh3 if the id is empty. It covers only bodies, so that later
+// stages may add attributes.
+func NewSigner(keyID string, keys seal.Keys) *Signer {
+	method := seal.Method{Algorithm: seal.XXH3, Cover: seal.CoverBody}
+	if keyID != "" {
+		method.Algorithm, method.KeyID = seal.HMAC, keyID
+	}
+	return &Signer{sealer: seal.NewSealer(method, keys)}
+}
+
+type signerKey struct{}
+
+// WithSigner lends a signer to the later stages of a call, so that their receipts need no key of their own.
+func WithSigner(ctx context.Context, s *Signer) context.Context {
+	return context.WithValue(ctx, signerKey{}, s)
+}
+
+var unkeyed = NewSigner("", nil)
+
+// SignerOf gives the signer that was lent to a call, or else one with no key.
+func SignerOf(ctx context.Context) *Signer {
+	if s, ok := ctx.Value(signerKey{}).(*Signer); ok {
+		return s
+	}
+	return unkeyed
+}
+
+// add appends a sealed record whose body is JSON.
+func add[T Entry | Receipt](s *Signer, to plog.LogRecordSlice, name string, id seal.ID, at time.Time, body *T) {
+	text, _ := json.Marshal(body) // only a year past 9999 fails, and no timestamp reaches that
+	record := event.Append(to, name, at, plog.SeverityNumberInfo, string(text))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sealer.Seal(record, pcommon.NewResource(), id)
+}
+
+// recordsIn starts a resource for our records.
+func recordsIn(logs plog.Logs) plog.LogRecordSlice {
+	resource := logs.ResourceLogs().AppendEmpty()
+	resource.Resource().Attributes().PutStr("service.name", "fresnel")
+	return resource.ScopeLogs().AppendEmpty().LogRecords()
+}
