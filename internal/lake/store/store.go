@@ -44,6 +44,21 @@ type readerAt func(p []byte, offset int64) (int, error)
 
 func (r readerAt) ReadAt(p []byte, offset int64) (int, error) { return r(p, offset) }
 
+// Watched tells a file that cannot be reached from one that cannot be parsed. It serves one goroutine.
+type Watched struct {
+	io.ReaderAt
+	Failure error // of the last read that failed
+}
+
+// ReadAt notes any error but the file's end.
+func (w *Watched) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := w.ReaderAt.ReadAt(p, offset)
+	if err != nil && err != io.EOF { // a wrapped EOF is a broken connection
+		w.Failure = err
+	}
+	return n, err
+}
+
 // Entry is a file or a folder in a lake.
 type Entry struct {
 	Name     string // relative to the lake, with no trailing "/"

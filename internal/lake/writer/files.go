@@ -17,6 +17,7 @@ import (
 
 	"github.com/fresnel/fresnel/internal/lake/chunk"
 	"github.com/fresnel/fresnel/internal/lake/format"
+	"github.com/fresnel/fresnel/internal/lake/store"
 )
 
 const (
@@ -89,26 +90,12 @@ func (j *job) checkStored(ctx context.Context, name string, f *file) error {
 	if err != nil {
 		return err
 	}
-	var unreachable error
-	rows, err := format.CountRows(watchedReader{j.lake.ReaderAt(ctx, name), &unreachable}, size)
-	if unreachable == nil && (err != nil || rows < f.rows) {
+	stored := store.Watched{ReaderAt: j.lake.ReaderAt(ctx, name)}
+	rows, err := format.CountRows(&stored, size)
+	if stored.Failure == nil && (err != nil || rows < f.rows) {
 		return fmt.Errorf("the lake's %s has %d of the %d: %w", name, rows, f.rows, errFewerRows)
 	}
-	return unreachable
-}
-
-// watchedReader tells a file that cannot be reached from one that cannot be parsed.
-type watchedReader struct {
-	io.ReaderAt
-	failure *error
-}
-
-func (w watchedReader) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := w.ReaderAt.ReadAt(p, offset)
-	if err != nil && err != io.EOF { // a wrapped EOF is a broken connection
-		*w.failure = err
-	}
-	return n, err
+	return stored.Failure
 }
 
 func (j *job) encode(ctx context.Context, out io.Writer, f *file) error {

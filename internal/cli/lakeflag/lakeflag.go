@@ -1,0 +1,51 @@
+// Package lakeflag gives the commands that read a lake their --lake flag.
+package lakeflag
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fresnel/fresnel/internal/lake/catalog"
+	"github.com/fresnel/fresnel/internal/lake/store"
+)
+
+// Flag holds --lake as it was typed.
+type Flag struct{ url string }
+
+// Add puts the flag on a command.
+func Add(cmd *cobra.Command) *Flag {
+	f := &Flag{}
+	cmd.Flags().StringVar(&f.url, "lake", store.DefaultLake, "the lake: a folder, or an s3://, gs:// or azblob:// `URL`")
+	return f
+}
+
+// Open keeps a mistyped --lake from passing for a lake with no records. The caller closes the store.
+func (f *Flag) Open(ctx context.Context, stderr io.Writer) (store.Store, error) {
+	lake, err := store.Open(ctx, f.url)
+	if err != nil {
+		return nil, err
+	}
+	if err := check(ctx, lake, stderr); err != nil {
+		return nil, errors.Join(err, lake.Close())
+	}
+	return lake, nil
+}
+
+func check(ctx context.Context, lake store.Store, stderr io.Writer) error {
+	if folder, ok := lake.LocalPath(""); ok {
+		if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("there is no lake at %s: give --lake the parquet exporter's url", folder)
+		}
+	}
+	found, err := catalog.HasTables(ctx, lake)
+	if err == nil && !found {
+		_, err = fmt.Fprintf(stderr, "Note: %s holds no tables yet. If it should, check --lake.\n", lake)
+	}
+	return err
+}
