@@ -11,6 +11,7 @@ import (
 	"github.com/fresnel/fresnel/internal/lake/cache"
 	"github.com/fresnel/fresnel/internal/lake/catalog"
 	"github.com/fresnel/fresnel/internal/lake/store"
+	"github.com/fresnel/fresnel/internal/seal"
 	"github.com/fresnel/fresnel/internal/tabular"
 )
 
@@ -18,6 +19,8 @@ import (
 type Lake struct {
 	Store store.Store
 	Cache cache.Cache // unused if the lake is a folder
+	Raw   bool        // show every copy of a record, and not one for each id
+	Keys  seal.Keys   // tell a sound copy from an altered one, where both have an HMAC
 }
 
 // Run runs one SELECT statement over the rows within a range, and streams the result to out.

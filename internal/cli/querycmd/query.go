@@ -28,6 +28,7 @@ import (
 type options struct {
 	lake   string
 	format string
+	raw    bool
 	times  *timeflag.Flags
 	cache  cache.Cache
 }
@@ -66,6 +67,7 @@ func New() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&o.lake, "lake", store.DefaultLake, "the lake: a folder, or an s3://, gs:// or azblob:// `URL`")
 	flags.StringVar(&o.format, "format", "table", "table, csv or json")
+	flags.BoolVar(&o.raw, "raw", false, "show every stored copy of a record, not one for each id")
 	o.times = timeflag.Add(cmd)
 	flags.StringVar(&o.cache.Folder, "cache-dir", defaultCacheFolder(), "the `folder` for copies of an object store's files")
 	flags.Var(&o.cache.MaxSize, "cache-size", "the most that those copies may take")
@@ -100,7 +102,7 @@ func (o options) run(ctx context.Context, sql string, stdout, stderr io.Writer) 
 	if err := checkLake(ctx, lake, stderr); err != nil {
 		return err
 	}
-	return query.Lake{Store: lake, Cache: o.cache}.Run(ctx, sql, within, out)
+	return query.Lake{Store: lake, Cache: o.cache, Raw: o.raw}.Run(ctx, sql, within, out)
 }
 
 // checkLake keeps a mistyped --lake from passing for a lake with no records.
