@@ -4,6 +4,7 @@ import (
 	"go.opentelemetry.io/collector/otelcol"
 
 	"github.com/fresnel/fresnel/internal/cli"
+	"github.com/fresnel/fresnel/internal/cli/auditcmd"
 	"github.com/fresnel/fresnel/internal/cli/querycmd"
 	"github.com/fresnel/fresnel/internal/cli/replaycmd"
 	"github.com/fresnel/fresnel/internal/cli/schemacmd"
@@ -13,5 +14,5 @@ import (
 
 // run is what the generated main calls.
 func run(set otelcol.CollectorSettings) error {
-	return cli.Run(set, sendcmd.New(), querycmd.New(), spoolcmd.New(), schemacmd.New(), replaycmd.New(set.ConfigProviderSettings.ResolverSettings))
+	return cli.Run(set, sendcmd.New(), querycmd.New(), auditcmd.New(), spoolcmd.New(), schemacmd.New(), replaycmd.New(set.ConfigProviderSettings.ResolverSettings))
 }

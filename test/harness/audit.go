@@ -18,7 +18,7 @@ type Finding struct {
 	Count                           int
 	First                           time.Time `json:"first_time"`
 	Last                            time.Time `json:"last_time"`
-	Files, Folders                  []string
+	Files                           []string
 }
 
 // Report is what `fresnel audit --json` printed, and its exit status.

@@ -43,6 +43,15 @@ func (f *Flags) Range(now time.Time) (r catalog.Range, err error) {
 	return r, nil
 }
 
+// Duration reads a length of time, spelled as for --since. Its error continues a sentence that names the text.
+func Duration(text string) (time.Duration, error) {
+	text = strings.ToLower(strings.Join(strings.Fields(text), " "))
+	if d, ok := parseDuration(text); text == "0" || ok && text[0] != '-' {
+		return d, nil
+	}
+	return 0, errors.New("is not a duration: write 0, 90s, 10m or 1d")
+}
+
 const day = 24 * time.Hour
 
 var (

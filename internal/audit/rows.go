@@ -1,0 +1,186 @@
+package audit
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/fresnel/fresnel/internal/event"
+	"github.com/fresnel/fresnel/internal/idset"
+	"github.com/fresnel/fresnel/internal/lake/catalog"
+	"github.com/fresnel/fresnel/internal/lake/format"
+	"github.com/fresnel/fresnel/internal/ledger"
+	"github.com/fresnel/fresnel/internal/seal"
+)
+
+// rows is what some files' rows came to. The zero value is empty.
+type rows struct {
+	stored  idset.Bag // within the range
+	outside idset.Bag // present, but filed at another time
+	altered map[fault]*trace
+	methods map[seal.Method]uint64
+
+	unsealed, unverified, unsigned uint64
+}
+
+type fault struct {
+	stream  seal.StreamID
+	verdict seal.Verdict
+}
+
+// fileScan judges one file's rows.
+type fileScan struct {
+	rows
+	file     catalog.File
+	options  *Options
+	verifier *seal.Verifier
+
+	entries  []*ledger.Entry
+	receipts []*ledger.Receipt
+	tooNew   error
+
+	label string // of a run of checksums
+	run   uint64
+}
+
+func (a *audit) scan(f catalog.File, r io.ReaderAt) (*fileScan, error) {
+	s := &fileScan{file: f, options: &a.Options, verifier: seal.NewVerifier(a.Keys, a.RequireHMAC)}
+	err := format.ScanSealed(r, f.Size, s.visit)
+	s.endRun()
+	return s, errors.Join(err, s.tooNew)
+}
+
+// take counts a file only if all of it can be read, since no query could show a part.
+func (a *audit) take(f catalog.File, r io.ReaderAt) error {
+	s, err := a.scan(f, r)
+	if err != nil {
+		return err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.rows.add(&s.rows)
+	for _, entry := range s.entries {
+		a.books.addEntry(entry, a.isSettled(entry, f), a.Within)
+	}
+	for _, receipt := range s.receipts {
+		a.books.addReceipt(receipt, a.Within)
+	}
+	if a.read = append(a.read, f); len(s.entries) > 0 {
+		a.withBooks = append(a.withBooks, f)
+	}
+	return nil
+}
+
+// isSettled counts from an entry's arrival, since after an outage an old one can still be ahead of
+// its records. But a tamperer can renew a file's time, and not a signed one.
+func (a *audit) isSettled(entry *ledger.Entry, f catalog.File) bool {
+	confirmed := f.Modified
+	if a.RequireHMAC {
+		confirmed = entry.Time
+	}
+	return a.Settle == 0 || a.started.Sub(confirmed) >= a.Settle
+}
+
+func (s *fileScan) visit(row *format.Sealed) {
+	verdict, inEvents := row.Verify(s.verifier), s.file.Partition.Table == format.Events.Name
+	if inEvents && !row.HasID && row.Checksum == "" {
+		return // later stages make events, and one that lost its seal is missing
+	}
+	if name := row.Name; inEvents && row.ID.IsBookkeeping() && (string(name) == event.LedgerName || string(name) == event.ReceiptName) {
+		s.visitBooks(row, verdict)
+		return
+	}
+	if !holds(s.options.Within, row.Time) {
+		if row.HasID {
+			s.outside.Add(row.ID)
+		}
+		return
+	}
+	if row.HasID {
+		s.stored.Add(row.ID)
+	}
+	switch {
+	case s.fails(verdict):
+		s.alter(row, verdict)
+	case verdict == seal.Unsealed:
+		s.unsealed++
+	case verdict == seal.UnknownKey:
+		s.unverified++
+	default:
+		if label := row.Checksum[:strings.LastIndexByte(row.Checksum, ':')+1]; label != s.label {
+			s.endRun()
+			s.label = label
+		}
+		s.run++
+	}
+}
+
+func (s *fileScan) endRun() {
+	if method, ok := seal.MethodOf(s.label); ok && s.run > 0 {
+		s.countMethod(method, s.run)
+	}
+	s.run = 0
+}
+
+func (s *fileScan) fails(verdict seal.Verdict) bool {
+	return verdict != seal.Intact && verdict != seal.Unsealed && (verdict != seal.UnknownKey || s.options.RequireHMAC)
+}
+
+// visitBooks reports a failure at any time, because the range's figures may depend on it.
+func (s *fileScan) visitBooks(row *format.Sealed, verdict seal.Verdict) {
+	isReceipt := string(row.Name) == event.ReceiptName
+	switch {
+	case isReceipt && verdict == seal.NotHMAC:
+		s.unsigned++ // a stage with no key wrote it; its records are missing, which says enough
+	case s.fails(verdict):
+		s.alter(row, verdict)
+	default:
+		if err := s.parseBooks(row, isReceipt); errors.Is(err, ledger.ErrNewer) {
+			s.tooNew = fmt.Errorf("row %d: %w", row.Row+1, err)
+		} else if err != nil {
+			s.alter(row, seal.Malformed)
+		}
+	}
+}
+
+func (s *fileScan) parseBooks(row *format.Sealed, isReceipt bool) error {
+	body := row.Record.Body().Str()
+	if isReceipt {
+		receipt, err := ledger.ParseReceipt(body)
+		if err == nil {
+			s.receipts = append(s.receipts, receipt)
+		}
+		return err
+	}
+	entry, err := ledger.ParseEntry(row.ID, body)
+	if err == nil {
+		s.entries = append(s.entries, entry)
+	}
+	return err
+}
+
+func (s *fileScan) alter(row *format.Sealed, verdict seal.Verdict) {
+	traceOf(&s.altered, fault{row.ID.Stream, verdict}).add(&row.Stamp, s.file.Name)
+}
+
+func (r *rows) countMethod(method seal.Method, n uint64) {
+	if r.methods == nil {
+		r.methods = map[seal.Method]uint64{}
+	}
+	r.methods[method] += n
+}
+
+func (r *rows) add(other *rows) {
+	r.stored.AddBag(&other.stored)
+	r.outside.AddSet(other.outside.Set())
+	for key, t := range other.altered {
+		traceOf(&r.altered, key).join(t)
+	}
+	for method, n := range other.methods {
+		r.countMethod(method, n)
+	}
+	r.unsealed += other.unsealed
+	r.unverified += other.unverified
+	r.unsigned += other.unsigned
+}
