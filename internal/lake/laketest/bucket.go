@@ -57,6 +57,12 @@ func (b *Bucket) Open(_ context.Context, name string) (io.ReadCloser, error) {
 	return io.NopCloser(bytes.NewReader(data)), err
 }
 
+// ReaderAt implements store.Store.
+func (b *Bucket) ReaderAt(_ context.Context, name string) io.ReaderAt {
+	b.note(&b.opened, name)
+	return bytes.NewReader(b.Files[name].Data)
+}
+
 // List implements store.Store.
 func (b *Bucket) List(_ context.Context, folder string) iter.Seq2[store.Entry, error] {
 	b.note(&b.listed, folder)

@@ -1,0 +1,38 @@
+package laketest
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/plog"
+
+	"github.com/fresnel/fresnel/internal/lake/chunk"
+	"github.com/fresnel/fresnel/internal/lake/format"
+)
+
+// Files gives the Parquet file that a writer would store in each folder, if the logs arrived now.
+func Files(t require.TestingT, logs plog.Logs) map[string][]byte {
+	chunks, err := new(format.Encoder).Logs(logs, nil, time.Now())
+	require.NoError(t, err)
+	byFolder := map[string][]*chunk.Chunk{}
+	for _, data := range chunks {
+		c := new(chunk.Chunk)
+		require.NoError(t, c.Parse(data))
+		byFolder[c.Label] = append(byFolder[c.Label], c)
+	}
+	files := map[string][]byte{}
+	for folder, chunks := range byFolder {
+		table, err := format.TableOf(folder)
+		require.NoError(t, err)
+		var file bytes.Buffer
+		schema := table.Schema()
+		w := table.NewWriter(&file, &schema)
+		for _, c := range chunks {
+			require.NoError(t, w.Write(c))
+		}
+		require.NoError(t, w.Close())
+		files[folder] = file.Bytes()
+	}
+	return files
+}
