@@ -2,6 +2,7 @@ package idset
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -80,6 +81,9 @@ func (s *Set) UnmarshalText(text []byte) error {
 		}
 		if err := ranges.UnmarshalText(numbers); err != nil {
 			return err
+		}
+		if (*s)[stream] != nil {
+			return fmt.Errorf("the stream %s is named twice", stream)
 		}
 		if len(ranges) > 0 {
 			(*s)[stream] = ranges

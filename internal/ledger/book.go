@@ -17,8 +17,9 @@ const (
 	// so that entries stay both whole and small.
 	mostGaps  = 256
 	mostSpans = 16
-	// mostStreams bounds those that wait for their last entry to be taken.
-	mostStreams = 1000
+	// mostStreams bounds those that wait for their last entry to be taken. Their entries go in one
+	// batch, which has to stay well under the 4 MiB that gRPC refuses for good.
+	mostStreams = 256
 	// Heartbeat is how often a stream with no news says so. It also replaces a last entry that was lost.
 	Heartbeat = 15 * time.Minute
 )
@@ -107,6 +108,9 @@ func (b *Book) Settle(t Ticket, again idset.Ranges, accepted bool) {
 		return
 	}
 	taken := again.Minus(idset.Ranges{{First: t.First.Sequence, Last: ^uint64(0)}})
+	if len(taken) > mostGaps {
+		taken = nil // scraps of a batch stay unconfirmed, rather than make an entry too large to deliver
+	}
 	if t.count > 0 {
 		taken = taken.Union(idset.Ranges{{First: t.First.Sequence, Last: t.First.Sequence + t.count - 1}})
 	}
@@ -122,9 +126,10 @@ func (b *Book) Entries(closing bool) (logs plog.Logs, taken func()) {
 	defer b.mu.Unlock()
 	logs, now := plog.NewLogs(), time.Now()
 	var to plog.LogRecordSlice
-	due := map[*stream]int{}
+	due, ended := map[*stream]int{}, map[*stream]bool{}
 	for i, s := range b.streams {
-		s.entry.Closed = closing || i < len(b.streams)-1 && s.inFlight == 0
+		ended[s] = i < len(b.streams)-1 && s.inFlight == 0
+		s.entry.Closed = closing || ended[s]
 		if !s.entry.Closed && s.told == s.changes && now.Sub(s.toldAt) < Heartbeat {
 			continue
 		}
@@ -141,8 +146,6 @@ func (b *Book) Entries(closing bool) (logs plog.Logs, taken func()) {
 		for s, changes := range due {
 			s.told, s.toldAt = changes, now
 		}
-		if !closing {
-			b.streams = slices.DeleteFunc(b.streams, func(s *stream) bool { return s.entry.Closed })
-		}
+		b.streams = slices.DeleteFunc(b.streams, func(s *stream) bool { return ended[s] })
 	}
 }

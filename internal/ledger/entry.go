@@ -8,6 +8,9 @@ import (
 	"fmt"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/plog"
+
+	"github.com/fresnel/fresnel/internal/event"
 	"github.com/fresnel/fresnel/internal/idset"
 	"github.com/fresnel/fresnel/internal/seal"
 )
@@ -16,6 +19,16 @@ const version = 1
 
 // ErrNewer is wrapped by the refusal of a body that a later release wrote.
 var ErrNewer = errors.New("upgrade fresnel")
+
+// IsBookkeeping reports whether a record has the name and the id of an entry or a receipt. A sender
+// can fake both.
+func IsBookkeeping(record plog.LogRecord) bool {
+	if name := record.EventName(); name != event.LedgerName && name != event.ReceiptName {
+		return false
+	}
+	id, _ := seal.Of(record)
+	return seal.ParseID(id).IsBookkeeping()
+}
 
 // Times is a range of the lake's column time, with both ends. The zero value is empty.
 type Times struct {
@@ -32,6 +45,13 @@ func (t Times) Join(other Times) Times {
 		t.Last = other.Last
 	}
 	return t
+}
+
+// check refuses what JSON reads but cannot write, such as a zone of 24 hours.
+func (t Times) check() error {
+	_, first := t.First.MarshalText()
+	_, last := t.Last.MarshalText()
+	return errors.Join(first, last)
 }
 
 // Span is the times of the numbers up to End, from the End of the span before it or from 0.
@@ -80,10 +100,19 @@ func ParseEntry(id seal.ID, body string) (*Entry, error) {
 	if e.Stream != id.Stream {
 		return nil, fmt.Errorf("it speaks for the stream %s", e.Stream)
 	}
+	if !id.IsBookkeeping() {
+		return nil, errors.New("it has the id of a sender's record")
+	}
+	if err := (Times{e.Opened, e.Time}).check(); err != nil {
+		return nil, err
+	}
 	var issued uint64
 	for _, span := range e.Spans {
 		if span.End <= issued || span.End > seal.Bookkeeping {
 			return nil, errors.New("its spans are out of order")
+		}
+		if err := span.check(); err != nil {
+			return nil, err
 		}
 		issued = span.End
 	}

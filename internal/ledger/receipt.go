@@ -17,8 +17,12 @@ import (
 	"github.com/fresnel/fresnel/internal/seal"
 )
 
-// mostRanges keeps a receipt under about 60 KB, which any hop takes.
-const mostRanges = 1000
+const (
+	// mostRanges keeps a receipt under about 60 KB, which any hop takes.
+	mostRanges = 1000
+	// mostReasons bounds the receipts that one call passes on, since anyone can send them.
+	mostReasons = 16
+)
 
 // Receipt names sealed records that were dropped on purpose.
 type Receipt struct {
@@ -40,6 +44,14 @@ func ParseReceipt(body string) (*Receipt, error) {
 	if !validReason.MatchString(r.Reason) {
 		return nil, errors.New("it has no reason")
 	}
+	for stream, ranges := range r.IDs {
+		if stream == seal.Foreign || ranges[len(ranges)-1].Last >= seal.Bookkeeping {
+			return nil, errors.New("it names ids that no sealer gives to a record")
+		}
+	}
+	if err := r.check(); err != nil {
+		return nil, err
+	}
 	return &r, nil
 }
 
@@ -52,7 +64,9 @@ var (
 
 // Drops collects what one call drops, for its receipts. The zero value is empty.
 type Drops struct {
-	own, passedOn map[string]*dropped // by reason
+	// Both are by reason. Our key must not vouch for the doubtful: what somebody else wrote, or a
+	// record that failed verification and so may bear another's id.
+	own, doubtful map[string]*dropped
 	now           pcommon.Timestamp
 }
 
@@ -84,22 +98,43 @@ func (d *Drops) Add(reason string, record plog.LogRecord) {
 	case id.Stream == seal.Foreign: // no ledger confirms it
 	case !id.IsBookkeeping():
 		at := field.Time(d.now, record.Timestamp(), record.ObservedTimestamp()).AsTime()
-		pile := pileFor(&d.own, reason)
+		piles := &d.own
+		if HasFailed(record) {
+			piles = &d.doubtful
+		}
+		pile := pileFor(piles, reason)
 		pile.ids.Add(id)
 		pile.times = pile.times.Join(Times{at, at})
 	case record.EventName() == event.ReceiptName:
-		// Its records must not go missing with it. Reasons are bounded, since anyone can send one.
-		if r, err := ParseReceipt(record.Body().Str()); err == nil && (len(d.passedOn) < 16 || d.passedOn[r.Reason] != nil) {
-			pile := pileFor(&d.passedOn, r.Reason)
-			pile.ids.AddSet(r.IDs)
-			pile.times = pile.times.Join(r.Times)
-		}
+		d.passOn(record)
 	}
+}
+
+// passOn keeps the records of a dropped receipt from going missing with it.
+func (d *Drops) passOn(receipt plog.LogRecord) {
+	// A new checksum must not hide that the old one had failed.
+	verdict := seal.NewVerifier(nil, false).Verify(receipt, pcommon.NewResource())
+	if verdict != seal.Intact && verdict != seal.UnknownKey {
+		return
+	}
+	r, err := ParseReceipt(receipt.Body().Str())
+	if err != nil || len(r.IDs) == 0 || len(d.doubtful) >= mostReasons && d.doubtful[r.Reason] == nil {
+		return
+	}
+	pile := pileFor(&d.doubtful, r.Reason)
+	pile.ids.AddSet(r.IDs)
+	pile.times = pile.times.Join(r.Times)
+}
+
+// HasFailed reports whether a verifier has marked a record.
+func HasFailed(record plog.LogRecord) bool {
+	mark, ok := record.Attributes().Get(event.Integrity)
+	return ok && mark.Str() == event.IntegrityFailed
 }
 
 // AppendTo adds the receipts to the batch that has the survivors, so that both arrive or neither.
 func (d *Drops) AppendTo(logs plog.Logs, signer *Signer, component string) {
-	if d.own == nil && d.passedOn == nil {
+	if d.own == nil && d.doubtful == nil {
 		return
 	}
 	to := recordsIn(logs)
@@ -112,7 +147,7 @@ func (d *Drops) AppendTo(logs plog.Logs, signer *Signer, component string) {
 		}
 	}
 	write(d.own, signer)
-	write(d.passedOn, unkeyed) // our key must not vouch for what somebody else wrote
+	write(d.doubtful, unkeyed)
 }
 
 func divide(all idset.Set) (parts []idset.Set) {

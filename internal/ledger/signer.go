@@ -17,6 +17,8 @@ import (
 type Signer struct {
 	mu     sync.Mutex
 	sealer *seal.Sealer
+	method seal.Method
+	keys   seal.Keys
 }
 
 // NewSigner uses HMAC with a key, or xxh3 if the id is empty. It covers only bodies, so that later
@@ -26,7 +28,22 @@ func NewSigner(keyID string, keys seal.Keys) *Signer {
 	if keyID != "" {
 		method.Algorithm, method.KeyID = seal.HMAC, keyID
 	}
-	return &Signer{sealer: seal.NewSealer(method, keys)}
+	return &Signer{sealer: seal.NewSealer(method, keys), method: method, keys: keys}
+}
+
+// HasKey reports whether it uses HMAC.
+func (s *Signer) HasKey() bool { return s.method.Algorithm == seal.HMAC }
+
+// Reseal gives an earlier hop's entry or receipt our checksum, but only if its own still holds: a
+// change that is meant for senders' records must not rewrite the account of them.
+func (s *Signer) Reseal(record plog.LogRecord, resource pcommon.Resource) {
+	if HasFailed(record) || seal.NewVerifier(s.keys, false).Verify(record, resource) != seal.Intact {
+		return
+	}
+	id, _ := seal.Of(record)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sealer.Reseal(record, resource, id)
 }
 
 type signerKey struct{}
