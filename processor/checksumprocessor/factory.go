@@ -37,12 +37,15 @@ func createLogs(_ context.Context, set processor.Settings, config component.Conf
 	if err != nil {
 		return nil, err
 	}
-	s := stage{set: set, next: next, telemetry: telemetry, signer: ledger.NewSigner(cfg.signingKey(), cfg.keys()), hasKey: len(cfg.Keys) > 0}
+	s := stage{set: set, next: next, telemetry: telemetry, signer: ledger.NewSigner(cfg.signingKey(), cfg.keys())}
 	if cfg.Mode == modeVerify {
 		return newVerifying(cfg, s), nil
 	}
 	return newSealing(cfg, s), nil
 }
+
+// bookkeeping is the outcome of a ledger entry or a receipt, so that the others count only what was sent.
+const bookkeeping = "bookkeeping"
 
 // stage is what the modes share. They do without processorhelper, which would hide the next consumer's answer.
 type stage struct {
@@ -50,13 +53,12 @@ type stage struct {
 	next      consumer.Logs
 	telemetry *metadata.TelemetryBuilder
 	signer    *ledger.Signer
-	hasKey    bool
 }
 
 func (stage) Capabilities() consumer.Capabilities { return consumer.Capabilities{MutatesData: true} }
 
 func (s stage) pass(ctx context.Context, logs plog.Logs) error {
-	if s.hasKey {
+	if s.signer.HasKey() {
 		ctx = ledger.WithSigner(ctx, s.signer)
 	}
 	return s.next.ConsumeLogs(ctx, logs)

@@ -36,13 +36,14 @@ func (s *sealing) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	total := logs.LogRecordCount()
 	fresh, times := s.survey(logs)
 	ticket := s.book.Issue(fresh, times)
-	again := s.seal(logs, ticket.First, fresh < total)
+	again, books := s.seal(logs, ticket.First, fresh < total)
 
 	s.count(ctx, "sealed", fresh)
+	s.count(ctx, bookkeeping, books)
 	if s.reseal {
-		s.count(ctx, "resealed", total-fresh)
+		s.count(ctx, "resealed", total-fresh-books)
 	} else {
-		s.count(ctx, "already_sealed", total-fresh)
+		s.count(ctx, "already_sealed", total-fresh-books)
 	}
 	err := s.pass(ctx, logs)
 	s.book.Settle(ticket, again, err == nil)
@@ -61,8 +62,8 @@ func (s *sealing) survey(logs plog.Logs) (fresh int, times ledger.Times) {
 	return fresh, ledger.Times{First: first.AsTime(), Last: last.AsTime()}
 }
 
-// seal gives the numbers of next's stream that records had already.
-func (s *sealing) seal(logs plog.Logs, next seal.ID, someHaveIDs bool) idset.Ranges {
+// seal gives the numbers of next's stream that records had already, and counts the entries and receipts.
+func (s *sealing) seal(logs plog.Logs, next seal.ID, someHaveIDs bool) (_ idset.Ranges, books int) {
 	sealer := s.sealers.Get().(*seal.Sealer)
 	defer s.sealers.Put(sealer)
 	var again idset.Bag
@@ -76,14 +77,21 @@ func (s *sealing) seal(logs plog.Logs, next seal.ID, someHaveIDs bool) idset.Ran
 			next.Sequence++
 			continue
 		}
-		if id := seal.ParseID(kept); id.Stream == next.Stream {
+		id := seal.ParseID(kept)
+		if id.IsBookkeeping() {
+			if books++; s.reseal {
+				s.signer.Reseal(record, resource)
+			}
+			continue
+		}
+		if id.Stream == next.Stream {
 			again.Add(id)
 		}
 		if s.reseal {
 			sealer.Reseal(record, resource, kept)
 		}
 	}
-	return again.Set()[next.Stream]
+	return again.Set()[next.Stream], books
 }
 
 // keptID gives the id that a record keeps, or "" if it needs one. An id without a checksum is not

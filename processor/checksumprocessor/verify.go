@@ -16,9 +16,6 @@ import (
 	"github.com/fresnel/fresnel/internal/seal"
 )
 
-// bookkeeping is the outcome of a sound ledger entry or receipt, so that intact counts only what was sent.
-const bookkeeping seal.Verdict = "bookkeeping"
-
 // verifying is the mode verify.
 type verifying struct {
 	stage
@@ -38,17 +35,19 @@ func newVerifying(cfg *Config, s stage) *verifying {
 }
 
 func (v *verifying) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
-	ids := v.verify(ctx, logs)
-	err := v.pass(ctx, logs)
-	// A batch that is refused comes again, and is no duplicate then.
-	if err == nil {
-		v.telemetry.ChecksumDuplicates.Add(ctx, v.recent.add(ids), metric.WithAttributes(v.label()))
+	verdicts, ids := v.verify(logs)
+	if err := v.pass(ctx, logs); err != nil {
+		return err // the batch comes again, and must then count once, and as no duplicate
 	}
-	return err
+	for verdict, records := range verdicts {
+		v.count(ctx, string(verdict), records)
+	}
+	v.telemetry.ChecksumDuplicates.Add(ctx, v.recent.add(ids), metric.WithAttributes(v.label()))
+	return nil
 }
 
-// verify marks and counts the records that fail, and gives the ids of the sealed ones that do not.
-func (v *verifying) verify(ctx context.Context, logs plog.Logs) []seal.ID {
+// verify marks the records that fail. It counts each verdict, and gives the ids of the intact.
+func (v *verifying) verify(logs plog.Logs) (map[seal.Verdict]int, []seal.ID) {
 	verifier := v.verifiers.Get().(*seal.Verifier)
 	defer v.verifiers.Put(verifier)
 
@@ -70,8 +69,5 @@ func (v *verifying) verify(ctx context.Context, logs plog.Logs) []seal.ID {
 		}
 		verdicts[verdict]++
 	}
-	for verdict, records := range verdicts {
-		v.count(ctx, string(verdict), records)
-	}
-	return ids
+	return verdicts, ids
 }
