@@ -30,7 +30,7 @@ type rig struct {
 	mu     sync.Mutex
 	answer func(ctx context.Context, bodies []string) error
 	calls  [][]string // that were accepted
-	events []plog.LogRecord
+	events plog.Logs
 }
 
 func start(t *testing.T, fsys *disktest.FS, yaml string, answer func(context.Context, []string) error) *rig {
@@ -43,7 +43,7 @@ func newRig(t *testing.T, fsys *disktest.FS, yaml string, answer func(context.Co
 	cfg := defaultConfig().(*Config)
 	cfg.Directory, cfg.DeadLetter.Directory = "/queue", "/letters"
 	require.NoError(t, otlptest.Configure(t, yaml, cfg))
-	r := &rig{t: t, telemetry: componenttest.NewTelemetry(), answer: answer}
+	r := &rig{t: t, telemetry: componenttest.NewTelemetry(), answer: answer, events: batch()}
 	next, err := consumer.NewLogs(r.receive)
 	require.NoError(t, err)
 	made, err := NewFactory().CreateLogs(t.Context(), metadatatest.NewSettings(r.telemetry), cfg, next)
@@ -56,10 +56,10 @@ func newRig(t *testing.T, fsys *disktest.FS, yaml string, answer func(context.Co
 
 func (r *rig) receive(ctx context.Context, logs plog.Logs) error {
 	var bodies []string
-	var events []plog.LogRecord
+	events := batch()
 	for _, record := range field.Records(logs) {
 		if event.IsOurs(record) {
-			events = append(events, record)
+			record.CopyTo(recordsOf(events).AppendEmpty())
 		} else {
 			bodies = append(bodies, record.Body().AsString())
 		}
@@ -74,7 +74,8 @@ func (r *rig) receive(ctx context.Context, logs plog.Logs) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.calls, r.events = append(r.calls, bodies), append(r.events, events...)
+	r.calls = append(r.calls, bodies)
+	recordsOf(events).MoveAndAppendTo(recordsOf(r.events))
 	return nil
 }
 
@@ -96,6 +97,10 @@ func batch(bodies ...string) plog.Logs {
 		records.AppendEmpty().Body().SetStr(body)
 	}
 	return logs
+}
+
+func recordsOf(batch plog.Logs) plog.LogRecordSlice {
+	return batch.ResourceLogs().At(0).ScopeLogs().At(0).LogRecords()
 }
 
 func (r *rig) send(bodies ...string) error { return r.ConsumeLogs(r.t.Context(), batch(bodies...)) }

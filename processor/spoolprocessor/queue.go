@@ -39,7 +39,7 @@ type queue[T any] struct {
 	box       *deadletter.Box
 	telemetry *telemetry
 	health    *health.Reporter
-	signer    atomic.Pointer[ledger.Signer] // of the last call
+	signer    atomic.Pointer[ledger.Signer] // the last one lent that had a key
 
 	closing  chan struct{}
 	stopping sync.Once
@@ -83,7 +83,9 @@ func (q *queue[T]) take(ctx context.Context, batch T) error {
 	if items == 0 {
 		return nil
 	}
-	q.signer.Store(ledger.SignerOf(ctx))
+	if signer := ledger.SignerOf(ctx); signer.HasKey() { // a stage between sends its own records with none
+		q.signer.Store(signer)
+	}
 	entries, err := encode(q.signal, batch, int(q.cfg.RequestSize))
 	if err != nil {
 		return consumererror.NewPermanent(err)

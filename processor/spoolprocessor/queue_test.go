@@ -21,6 +21,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/fresnel/fresnel/internal/disk/disktest"
+	"github.com/fresnel/fresnel/internal/ledger/ledgertest"
 	"github.com/fresnel/fresnel/internal/otlptest"
 	"github.com/fresnel/fresnel/internal/spool"
 )
@@ -158,9 +159,25 @@ func TestRefusedRecordCostsNoNeighbour(t *testing.T) {
 		kept, err := new(plog.ProtoUnmarshaler).UnmarshalLogs(letters[0].Value)
 		require.NoError(t, err)
 		assert.Equal(t, otlptest.LogRecords(batch("bad")), otlptest.LogRecords(kept))
-		require.Len(t, r.events, 1)
-		assert.Equal(t, "fresnel.dead_letter", r.events[0].EventName())
+		require.Equal(t, 1, r.events.LogRecordCount())
+		assert.Equal(t, "fresnel.dead_letter", recordsOf(r.events).At(0).EventName())
 		assert.EqualValues(t, 1, otlptest.Counts(t, r.telemetry, "otelcol_spool_items", "outcome")["dead_letter"])
+	})
+}
+
+func TestDeadLettersReceiptKeepsItsKeyAndOutlastsAReset(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var reset atomic.Bool
+		r := start(t, disktest.New(), "{}", func(_ context.Context, bodies []string) error {
+			if slices.Contains(bodies, "bad") || len(bodies) == 0 && !reset.Swap(true) {
+				return consumererror.NewPermanent(errors.New("no"))
+			}
+			return nil
+		})
+		require.NoError(t, r.ConsumeLogs(ledgertest.Keyed(t.Context()), ledgertest.Seal(batch("a", "bad", "b"))))
+		require.NoError(t, r.send("a throttle's summary"))
+		assert.Equal(t, []string{"a", "a throttle's summary", "b"}, r.delivered())
+		assert.Equal(t, []string{"processors::" + r.set.ID.String() + " dead_letter.refused 1 hmac-sha256"}, ledgertest.Receipts(t, r.events))
 	})
 }
 

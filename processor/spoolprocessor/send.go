@@ -98,6 +98,10 @@ func (q *queue[T]) bury(ctx context.Context, r request, reason string, cause err
 	if q.tell == nil {
 		return nil
 	}
-	_, err := q.offer(ctx, func() T { return q.tell(q.signing(ctx), letters, held) }) // a refused event leaves the letter and the log
-	return err
+	events := func() T { return q.tell(q.signing(ctx), letters, held) }
+	refusal, err := q.offer(ctx, events)
+	if refusal != nil { // perhaps only a reset, and without their receipt the records count as missing
+		_, err = q.offer(ctx, events)
+	}
+	return err // a refused event leaves the letter and the log
 }
