@@ -24,6 +24,7 @@ func (c *Chunk) Texts(name string, visit func(text []byte, rows int)) error {
 }
 
 // ReadScalars is Read for a few columns, none of them a list. It reads no page of any other.
+// The values are valid only during their visit.
 func ReadScalars(file *parquet.File, names []string, visit func(row []parquet.Value) error) error {
 	row := make([]parquet.Value, len(names))
 	for _, group := range file.RowGroups() {
@@ -38,6 +39,9 @@ func readGroup(file *parquet.File, group parquet.RowGroup, names []string, row [
 	columns := make([]columnReader, len(names))
 	for i, name := range names {
 		if leaf, ok := file.Schema().Lookup(name); ok {
+			if leaf.MaxRepetitionLevel > 0 {
+				return fmt.Errorf("column %s: it repeats, so its values would not match the rows", name)
+			}
 			columns[i].pages = group.ColumnChunks()[leaf.ColumnIndex].Pages()
 			defer columns[i].close()
 		}
@@ -62,6 +66,8 @@ func readGroup(file *parquet.File, group parquet.RowGroup, names []string, row [
 	return nil
 }
 
+var errShortColumn = errors.New("it ends before its rows do")
+
 // columnReader holds one page, which its values point into.
 type columnReader struct {
 	pages  parquet.Pages // nil if the file lacks the column
@@ -75,16 +81,20 @@ func (c *columnReader) fill() (err error) {
 	for {
 		if c.values != nil {
 			n, err := c.values.ReadValues(c.buffer[:])
-			if c.unread = c.buffer[:n]; n > 0 {
+			switch c.unread = c.buffer[:n]; {
+			case err != nil && !errors.Is(err, io.EOF):
+				return err
+			case n > 0:
 				return nil
-			}
-			if !errors.Is(err, io.EOF) {
-				return errors.Join(io.ErrNoProgress, err)
+			case err == nil:
+				return io.ErrNoProgress
 			}
 		}
 		parquet.Release(c.page)
 		if c.page, err = c.pages.ReadPage(); err != nil {
-			c.page = nil
+			if c.page = nil; errors.Is(err, io.EOF) {
+				return errShortColumn
+			}
 			return err
 		}
 		c.values = c.page.Values()

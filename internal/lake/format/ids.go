@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/parquet-go/parquet-go"
+
 	"github.com/fresnel/fresnel/internal/idset"
 	"github.com/fresnel/fresnel/internal/lake/chunk"
 	"github.com/fresnel/fresnel/internal/seal"
@@ -14,6 +16,9 @@ import (
 
 // longestIDs bounds the footer's list of ids. A file whose ids are more scattered has none.
 const longestIDs = 32 << 10
+
+// ourLibrary starts the created_by of every file that a Writer wrote.
+const ourLibrary = "github.com/parquet-go/parquet-go"
 
 // Writer writes one file, and lists its ids in the footer so that queries find copies without reading rows.
 type Writer struct {
@@ -48,23 +53,37 @@ func (w *Writer) Close() error {
 // ReadIDs gives the ids of a file of logs or events, from its footer if that has them. It is no
 // proof of what the rows hold.
 func ReadIDs(r io.ReaderAt, size int64) (*idset.Bag, error) {
-	file, err := open(r, size)
-	if err != nil {
-		return nil, err
-	}
 	ids := new(idset.Bag)
+	return ids, scan(r, size, func(file *parquet.File) error {
+		if listed, ok := listedIDs(file); ok {
+			ids.AddSet(listed)
+			return nil
+		}
+		return chunk.ReadScalars(file, []string{"id"}, func(row []parquet.Value) error {
+			if text := bytesOf(row[0]); len(text) > 0 {
+				ids.Add(seal.ParseID(text))
+			}
+			return nil
+		})
+	})
+}
+
+// listedIDs believes only a list that fits its file. An engine that rewrites rows may keep the
+// footer's keys, and no CRC covers a footer.
+func listedIDs(file *parquet.File) (ids idset.Set, ok bool) {
 	listed, _ := file.Lookup(IDsKey)
-	// An engine that adds or removes rows may keep the footer's keys.
-	if text, fresh := strings.CutPrefix(listed, strconv.FormatInt(file.NumRows(), 10)+" "); fresh {
-		var set idset.Set
-		if set.UnmarshalText([]byte(text)) == nil {
-			ids.AddSet(set)
-			return ids, nil
+	text, fresh := strings.CutPrefix(listed, strconv.FormatInt(file.NumRows(), 10)+" ")
+	if !fresh || !strings.HasPrefix(file.Metadata().CreatedBy, ourLibrary) || ids.UnmarshalText([]byte(text)) != nil {
+		return nil, false
+	}
+	rows := uint64(file.NumRows())
+	for _, ranges := range ids {
+		for _, r := range ranges {
+			if r.Last-r.First >= rows {
+				return nil, false
+			}
+			rows -= r.Last - r.First + 1
 		}
 	}
-	return ids, ScanIDs(r, size, func(row *Stamp) {
-		if row.HasID {
-			ids.Add(row.ID)
-		}
-	})
+	return ids, true
 }

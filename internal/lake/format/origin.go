@@ -82,8 +82,7 @@ type (
 // fills in what they return.
 func (r *rowReader) origin(newResource func() resourceHolder, newScope func() scopeHolder) (changed bool) {
 	c := r.common
-	typedDiffer := len(r.resource) > 0 && r.differs(&r.lastTyped, r.resource[0].index, r.resource[len(r.resource)-1].index)
-	if r.differs(&r.lastResource, c.resource, c.resourceSchemaURL) || typedDiffer {
+	if r.resourceDiffers() {
 		holder := newResource()
 		r.join(r.resource, c.resource, holder.Resource().Attributes())
 		if r.Has(c.resourceEntities) {
@@ -103,6 +102,12 @@ func (r *rowReader) origin(newResource func() resourceHolder, newScope func() sc
 	holder.Scope().SetDroppedAttributesCount(r.Value(c.scopeDropped).Uint32())
 	holder.SetSchemaUrl(r.text(r.Value(c.scopeSchemaURL)))
 	return true
+}
+
+// resourceDiffers reports whether a row's resource is not that of the row before.
+func (r *rowReader) resourceDiffers() bool {
+	typedDiffer := len(r.resource) > 0 && r.differs(&r.lastTyped, r.resource[0].index, r.resource[len(r.resource)-1].index)
+	return r.differs(&r.lastResource, r.common.resource, r.common.resourceSchemaURL) || typedDiffer
 }
 
 // describeEntities lists each entity as [type, schema URL, identifying keys, describing keys].

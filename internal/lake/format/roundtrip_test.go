@@ -155,6 +155,7 @@ func TestLargeResourceIsNotMultiplied(t *testing.T) {
 
 func TestRecordsAreFiled(t *testing.T) {
 	at := func(day int) pcommon.Timestamp { return pcommon.NewTimestampFromTime(otlptest.Now.AddDate(0, 0, day)) }
+	year2000 := pcommon.NewTimestampFromTime(time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC))
 	const on = "logs/retention=default/date=2026-03-%d/hour=09"
 	for name, c := range map[string]struct {
 		fill   func(plog.LogRecord)

@@ -21,7 +21,7 @@ type Stamp struct {
 	Row   int64 // from 0
 	HasID bool
 	ID    seal.ID
-	Time  time.Time // zero if another engine has changed the column's type
+	Time  time.Time // zero if another engine has left no timestamp in the column
 }
 
 func (s *Stamp) next(id, at parquet.Value, unit time.Duration) {
@@ -29,9 +29,14 @@ func (s *Stamp) next(id, at parquet.Value, unit time.Duration) {
 	if s.HasID {
 		s.ID = seal.ParseID(id.ByteArray())
 	}
-	if at.Kind() == parquet.Int64 && unit > 0 {
+	switch {
+	case at.Kind() == parquet.Int64 && unit > 0:
 		perSecond := int64(time.Second / unit)
 		s.Time = time.Unix(at.Int64()/perSecond, at.Int64()%perSecond*int64(unit)).UTC()
+	case at.Kind() == parquet.Int96: // Spark's default: nanoseconds, and then a Julian day
+		const unixEpochDay, secondsPerDay = 2440588, 24 * 60 * 60
+		words := at.Int96()
+		s.Time = time.Unix((int64(words[2])-unixEpochDay)*secondsPerDay, int64(words[1])<<32|int64(words[0])).UTC()
 	}
 }
 
@@ -105,13 +110,31 @@ var sealedColumns = []string{"id", "time", "checksum", "name", "time_unix_nano",
 // fill takes the values of sealedColumns.
 func (s *Sealed) fill(row []parquet.Value, unit time.Duration) {
 	s.next(row[0], row[1], unit)
-	id, err1 := spell.ParseText(string(bytesOf(row[0])))
-	checksum, err2 := spell.ParseText(string(bytesOf(row[2])))
+	id, idOK := parseExactly(row[0])
+	checksum, checksumOK := parseExactly(row[2])
 	s.id, s.Checksum, s.Name = id, checksum, bytesOf(row[3])
 	s.Record.SetTimestamp(timestamp(row[4]))
-	pcommon.NewValueEmpty().MoveTo(s.Record.Body())
-	err3 := ParseBody(string(bytesOf(row[5])), string(bytesOf(row[6])), s.Record.Body())
-	s.broken = err1 != nil || err2 != nil || err3 != nil || s.Record.Body().Type() == pcommon.ValueTypeEmpty && !row[5].IsNull()
+	s.broken = !parseBodyExactly(row[5], bytesOf(row[6]), s.Record.Body()) || !idOK || !checksumOK
+}
+
+// parseExactly refuses needless escapes. They give the same text back, and so would pass the
+// checksum, while SQL sees another.
+func parseExactly(v parquet.Value) (text string, ok bool) {
+	stored := string(bytesOf(v))
+	text, err := spell.ParseText(stored)
+	return text, err == nil && (len(text) == len(stored) || spell.Text(text) == stored)
+}
+
+// parseBodyExactly is ParseBody, into a value that may hold the body of the row before.
+func parseBodyExactly(v parquet.Value, bodyType []byte, into pcommon.Value) bool {
+	if string(bodyType) == bodyTypes[pcommon.ValueTypeStr] {
+		text, ok := parseExactly(v)
+		into.SetStr(text)
+		return ok
+	}
+	pcommon.NewValueEmpty().MoveTo(into)
+	err := ParseBody(string(bytesOf(v)), string(bodyType), into)
+	return err == nil && bodyTypes[into.Type()] == string(bodyType) && (into.Type() != pcommon.ValueTypeEmpty || v.IsNull())
 }
 
 var errCoversRecord = errors.New("a checksum covers the whole record")
@@ -137,7 +160,7 @@ func ScanSealed(r io.ReaderAt, size int64, visit func(*Sealed)) error {
 
 // scanWhole goes on from the row that s is at.
 func (s *Sealed) scanWhole(file io.ReaderAt, size int64, unit time.Duration, visit func(*Sealed)) error {
-	c, skip, brokenOrigin := &logColumns, s.Row, false
+	c, skip, brokenResource := &logColumns, s.Row, false
 	columns := []int{c.id, c.time, c.checksum, c.name, c.eventTime, c.body, c.bodyType}
 	row := make([]parquet.Value, len(columns))
 	s.Row--
@@ -151,16 +174,16 @@ func (s *Sealed) scanWhole(file io.ReaderAt, size int64, unit time.Duration, vis
 		}
 		s.Record = plog.NewLogRecord()
 		s.fill(row, unit)
-		r.origin(
-			func() resourceHolder { holder := plog.NewResourceLogs(); s.resource = holder.Resource(); return holder },
-			// This follows each new resource. No checksum covers a scope, so its errors do not count.
-			func() scopeHolder { brokenOrigin = r.err != nil; return plog.NewScopeLogs() },
-		)
-		r.err = nil
+		// Of a row's origin, a checksum covers only the resource's attributes.
+		if r.resourceDiffers() {
+			s.resource = pcommon.NewResource()
+			r.join(r.resource, c.resource, s.resource.Attributes())
+			brokenResource, r.err = r.err != nil, nil
+		}
 		s.Record.SetSeverityText(r.text(r.Value(c.severityText)))
 		s.Record.SetSeverityNumber(plog.SeverityNumber(r.Value(c.severityNumber).Int32()))
 		r.join(r.attrs, r.common.attributes, s.Record.Attributes())
-		s.broken, r.err = s.broken || (brokenOrigin || r.err != nil) && seal.CoversRecord(s.Checksum), nil
+		s.broken, r.err = s.broken || (brokenResource || r.err != nil) && seal.CoversRecord(s.Checksum), nil
 		visit(s)
 	})
 }
