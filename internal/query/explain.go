@@ -38,7 +38,7 @@ func (v views) explain(db *database, failure *databaseError) error {
 		if strings.HasPrefix(err.Error(), "INTERRUPT Error") {
 			break
 		}
-		return fmt.Errorf("the lake's file %s is damaged; restore it, or move it out of the lake: %w", f.Name, err)
+		return damaged(f, err)
 	}
 	return failure
 }

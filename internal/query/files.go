@@ -20,7 +20,12 @@ import (
 // localFile is a file of the lake, and where DuckDB can read it.
 type localFile struct {
 	catalog.File
-	path string
+	path  string
+	index int // among the files of its view
+}
+
+func damaged(f localFile, cause error) error {
+	return fmt.Errorf("the lake's file %s is damaged; restore it, or move it out of the lake: %w", f.Name, cause)
 }
 
 // typedColumns is the typed columns that each table's files have, by name.

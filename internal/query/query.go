@@ -45,11 +45,11 @@ func (l Lake) run(ctx context.Context, sql string, within catalog.Range, out tab
 	}
 	defer db.close()
 
-	tables, fields, err := inspect(db, sql)
+	needed, err := inspect(db, sql)
 	if err != nil {
 		return err
 	}
-	files, release, err := l.localFiles(ctx, tables, within)
+	files, release, err := l.localFiles(ctx, needed.tables, within)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,12 @@ func (l Lake) run(ctx context.Context, sql string, within catalog.Range, out tab
 	if err != nil {
 		return err
 	}
-	err = answer(db, views, fields, sql, out)
+	if !l.Raw && needed.rows {
+		if err := views.hideCopies(ctx, l.Keys, scratch); err != nil {
+			return err
+		}
+	}
+	err = answer(db, views, needed.fields, sql, out)
 	var failure *databaseError
 	if errors.As(err, &failure) {
 		return views.explain(db, failure)

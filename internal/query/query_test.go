@@ -53,7 +53,7 @@ func sampleFiles(t *testing.T) map[string][]byte {
 	}
 }
 
-func lakeIn(t *testing.T, folder string, files map[string][]byte) Lake {
+func lakeIn(t testing.TB, folder string, files map[string][]byte) Lake {
 	for name, data := range files {
 		require.NoError(t, os.MkdirAll(filepath.Join(folder, path.Dir(name)), 0o700))
 		require.NoError(t, os.WriteFile(filepath.Join(folder, name), data, 0o600))

@@ -23,39 +23,46 @@ const inspection = `
 	sources AS (SELECT node.value AS source FROM parsed, json_tree(tree) AS node WHERE node.type = 'OBJECT')
 	SELECT 'error', tree ->> 'error_type' FROM parsed WHERE (tree ->> 'error') = 'true'
 	UNION ALL SELECT 'statement', unnest(json_extract_string(tree, '$.statements[*].node.type')) FROM parsed
+	UNION ALL SELECT 'show', tree ->> '$.statements[0].node.from_table.show_type' FROM parsed
 	UNION ALL SELECT 'table', lower(source ->> 'table_name') FROM sources WHERE (source ->> 'type') IN ('BASE_TABLE', 'SHOW_REF')
 	UNION ALL SELECT 'function', lower(source ->> '$.function.function_name') FROM sources WHERE (source ->> 'type') = 'TABLE_FUNCTION'
 	UNION ALL SELECT DISTINCT if((source ->> '$.children[#-1].value.type.id') = 'VARCHAR', 'field', 'computed field'), source ->> '$.children[#-1].value.value'
 		FROM sources WHERE lower(source ->> 'function_name') IN ('attr', 'attr_num', 'res', 'res_num')`
 
-// inspect checks that sql is one harmless SELECT, and returns the tables and the fields that it names.
-func inspect(db *database, sql string) (tables, fields []string, err error) {
+// needs is what a statement asks of the lake.
+type needs struct {
+	tables, fields []string
+	rows           bool // false for DESCRIBE
+}
+
+// inspect checks that sql is one harmless SELECT.
+func inspect(db *database, sql string) (needs, error) {
 	if !utf8.ValidString(sql) || strings.ContainsRune(sql, 0) {
-		return nil, nil, errors.New("the SQL is not UTF-8 text")
+		return needs{}, errors.New("the SQL is not UTF-8 text")
 	}
 	found := map[string][]string{}
-	err = db.stream(fmt.Sprintf(inspection, literal(sql)), func(row []tabular.Cell) error {
+	err := db.stream(fmt.Sprintf(inspection, literal(sql)), func(row []tabular.Cell) error {
 		found[row[0].Text] = append(found[row[0].Text], row[1].Text)
 		return nil
 	})
 	switch statements := len(found["statement"]); {
 	case err != nil:
-		return nil, nil, err
+		return needs{}, err
 	case slices.Contains(found["error"], "parser"):
 		// The parser fails again, and this time shows the place.
-		return nil, nil, db.prepare(sql, func(duckdb.PreparedStatement) error { return errors.New("the SQL cannot be parsed") })
+		return needs{}, db.prepare(sql, func(duckdb.PreparedStatement) error { return errors.New("the SQL cannot be parsed") })
 	case len(found["error"]) > 0:
-		return nil, nil, errors.New("only one SELECT statement is allowed: queries cannot change the lake or the settings (a PIVOT needs its IN list)")
+		return needs{}, errors.New("only one SELECT statement is allowed: queries cannot change the lake or the settings (a PIVOT needs its IN list)")
 	case statements != 1:
-		return nil, nil, fmt.Errorf("only one SELECT statement is allowed, and the SQL holds %d", statements)
+		return needs{}, fmt.Errorf("only one SELECT statement is allowed, and the SQL holds %d", statements)
 	case len(found["computed field"]) > 0:
-		return nil, nil, errors.New("attr, attr_num, res and res_num take a field's name in single quotes, as in attr('http.status')")
+		return needs{}, errors.New("attr, attr_num, res and res_num take a field's name in single quotes, as in attr('http.status')")
 	}
 	for _, name := range found["function"] {
 		if !slices.Contains(tableFunctions, name) {
-			return nil, nil, fmt.Errorf("the table function %s is not allowed: queries read only the lake's tables, and %s",
+			return needs{}, fmt.Errorf("the table function %s is not allowed: queries read only the lake's tables, and %s",
 				name, strings.Join(tableFunctions, ", "))
 		}
 	}
-	return found["table"], found["field"], nil
+	return needs{tables: found["table"], fields: found["field"], rows: !slices.Contains(found["show"], "DESCRIBE")}, nil
 }

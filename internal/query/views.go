@@ -2,7 +2,9 @@ package query
 
 import (
 	"bytes"
+	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/fresnel/fresnel/internal/lake/catalog"
 	"github.com/fresnel/fresnel/internal/lake/format"
+	"github.com/fresnel/fresnel/internal/seal"
 )
 
 // views are the lake's tables as one query sees them.
@@ -20,12 +23,15 @@ type views struct {
 	byTable map[string][]string // the paths that each view reads
 	within  catalog.Range
 	typed   typedColumns
+
+	losers    map[string]string // the file that lists a view's hidden rows, if it has any
+	spansOnce bool
 }
 
 // newViews starts each table with a file of no rows, which gives it its fixed columns, in
 // order, whatever the lake holds.
 func newViews(files []localFile, typed typedColumns, within catalog.Range, scratch string) (views, error) {
-	v := views{files: files, byTable: map[string][]string{}, within: within, typed: typed}
+	v := views{files: files, byTable: map[string][]string{}, within: within, typed: typed, losers: map[string]string{}}
 	for _, table := range format.Tables {
 		var empty bytes.Buffer
 		if err := table.WriteEmpty(&empty); err != nil {
@@ -47,12 +53,31 @@ func newViews(files []localFile, typed typedColumns, within catalog.Range, scrat
 			}
 			f.path = link
 		}
+		f.index = len(v.byTable[f.Partition.Table])
 		v.byTable[f.Partition.Table] = append(v.byTable[f.Partition.Table], f.path)
 	}
 	return v, nil
 }
 
-func (v views) paths() (all []string) {
+// hideCopies has the views show each id once. A view that has no copies stays a plain scan.
+func (v *views) hideCopies(ctx context.Context, keys seal.Keys, scratch string) error {
+	v.spansOnce = len(v.byTable[format.Spans.Name]) > 1
+	for _, table := range []string{format.Logs.Name, format.Events.Name} {
+		files := slices.DeleteFunc(slices.Clone(v.files), func(f localFile) bool { return f.Partition.Table != table })
+		path := filepath.Join(scratch, table+"-losers.parquet")
+		written, err := writeLosers(ctx, files, v.within, keys, path)
+		if err != nil {
+			return err
+		}
+		if written {
+			v.losers[table] = path
+		}
+	}
+	return nil
+}
+
+func (v views) paths() []string {
+	all := slices.Collect(maps.Values(v.losers))
 	for _, paths := range v.byTable {
 		all = append(all, paths...)
 	}
@@ -78,9 +103,40 @@ func (v views) create(db *database, fields []string) error {
 				selected = append(selected, null)
 			}
 		}
-		statements = append(statements, fmt.Sprintf(`CREATE VIEW %s AS SELECT %s FROM %s WHERE %s`, table, strings.Join(selected, ", "), scan(paths...), condition))
+		rows, err := v.withoutCopies(db, table, scan(paths...)+" WHERE "+condition)
+		if err != nil {
+			return err
+		}
+		statements = append(statements, fmt.Sprintf(`CREATE VIEW %s AS SELECT %s FROM %s`, table, strings.Join(selected, ", "), rows))
 	}
 	return db.exec(strings.Join(statements, ";"))
+}
+
+// withoutCopies narrows rows, which is a view's FROM and WHERE.
+func (v views) withoutCopies(db *database, table, rows string) (_ string, err error) {
+	var losers string
+	if path, ok := v.losers[table]; ok {
+		losers = scan(path)
+	} else if table == format.Spans.Name && v.spansOnce {
+		losers, err = spanLosers(db, rows)
+	}
+	if err != nil || losers == "" {
+		return rows, err
+	}
+	// DuckDB never turns NOT IN round, as it may an anti-join, to hold the lake's rows in memory.
+	return fmt.Sprintf("%s AND %s NOT IN (SELECT place FROM %s)", rows, placeSQL, losers), checkPlaces(db, table, rows)
+}
+
+// checkPlaces refuses a stored column that placeSQL would take for DuckDB's own, and so hide the wrong rows.
+func checkPlaces(db *database, table, rows string) error {
+	columns, _, err := selectAsText(db, "FROM "+rows)
+	for _, c := range columns {
+		if strings.EqualFold(c.Name, "file_index") || strings.EqualFold(c.Name, "file_row_number") {
+			return fmt.Errorf("a file of %s has a column %s, which keeps copies from being told apart: "+
+				"rewrite the file without it, or show every copy with --raw", table, c.Name)
+		}
+	}
+	return err
 }
 
 // scan turns Hive partitioning off: it would make a column of every key=value folder, even

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -17,16 +16,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fresnel/fresnel/internal/bytesize"
+	"github.com/fresnel/fresnel/internal/cli/keysflag"
+	"github.com/fresnel/fresnel/internal/cli/lakeflag"
 	"github.com/fresnel/fresnel/internal/cli/timeflag"
 	"github.com/fresnel/fresnel/internal/lake/cache"
-	"github.com/fresnel/fresnel/internal/lake/catalog"
-	"github.com/fresnel/fresnel/internal/lake/store"
 	"github.com/fresnel/fresnel/internal/query"
 	"github.com/fresnel/fresnel/internal/tabular"
 )
 
 type options struct {
-	lake   string
+	lake   *lakeflag.Flag
+	keys   *keysflag.Flag
 	format string
 	raw    bool
 	times  *timeflag.Flags
@@ -40,6 +40,7 @@ func New() *cobra.Command {
 		Use:   "query [flags] SQL",
 		Short: "Run a SQL query over a lake",
 		Long: "Runs one SELECT statement, in DuckDB's dialect, over the tables logs, events, spans and metrics.\n" +
+			"A record that was stored twice is shown once, from a copy that verifies if there is one.\n" +
 			"With - for SQL, it reads the statement from standard input. Times are in UTC.",
 		Example: `  fresnel query "SELECT service, count(*) FROM logs GROUP BY ALL"` + "\n" +
 			`  fresnel query --lake s3://bucket/lake --since 1h --format json "FROM spans LIMIT 10"`,
@@ -65,7 +66,7 @@ func New() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.lake, "lake", store.DefaultLake, "the lake: a folder, or an s3://, gs:// or azblob:// `URL`")
+	o.lake, o.keys = lakeflag.Add(cmd), keysflag.Add(cmd)
 	flags.StringVar(&o.format, "format", "table", "table, csv or json")
 	flags.BoolVar(&o.raw, "raw", false, "show every stored copy of a record, not one for each id")
 	o.times = timeflag.Add(cmd)
@@ -94,29 +95,16 @@ func (o options) run(ctx context.Context, sql string, stdout, stderr io.Writer) 
 	if err != nil {
 		return err
 	}
-	lake, err := store.Open(ctx, o.lake)
+	keys, err := o.keys.Load(ctx)
+	if err != nil {
+		return err
+	}
+	lake, err := o.lake.Open(ctx, stderr)
 	if err != nil {
 		return err
 	}
 	defer lake.Close()
-	if err := checkLake(ctx, lake, stderr); err != nil {
-		return err
-	}
-	return query.Lake{Store: lake, Cache: o.cache, Raw: o.raw}.Run(ctx, sql, within, out)
-}
-
-// checkLake keeps a mistyped --lake from passing for a lake with no records.
-func checkLake(ctx context.Context, lake store.Store, stderr io.Writer) error {
-	if folder, ok := lake.LocalPath(""); ok {
-		if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("there is no lake at %s: give --lake the parquet exporter's url", folder)
-		}
-	}
-	found, err := catalog.HasTables(ctx, lake)
-	if err == nil && !found {
-		_, err = fmt.Fprintf(stderr, "Note: %s holds no tables yet. If it should, check --lake.\n", lake)
-	}
-	return err
+	return query.Lake{Store: lake, Cache: o.cache, Raw: o.raw, Keys: keys}.Run(ctx, sql, within, out)
 }
 
 func explain(err error) error {
