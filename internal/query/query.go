@@ -92,6 +92,13 @@ func answer(db *database, views views, fields []string, sql string, out tabular.
 	if err := db.stream(asText, out.Row); err != nil {
 		var failure *databaseError
 		if errors.As(err, &failure) {
+			// A thread that fails interrupts the others, and a stream may report that in place of the cause.
+			// A statement that does not stream finds the cause again, or is interrupted again if we did it.
+			if strings.HasPrefix(failure.message, "INTERRUPT Error") {
+				if cause := db.exec("SELECT max(hash(COLUMNS(*))) FROM (" + asText + ")"); cause != nil {
+					failure.message = cause.Error()
+				}
+			}
 			// The line that DuckDB would show is of asText, which the user did not write.
 			failure.message, _, _ = strings.Cut(failure.message, "\n\nLINE ")
 		}
