@@ -28,8 +28,10 @@ processors:
       reset: "14:00"
       zone: UTC
       storage: file_storage
-  checksum:
+  checksum: # after the routing, or an audit of the lake would miss what went to the vendor
     mode: seal
+  spool:
+    directory: ./fresnel-data/vendor-queue
 
 connectors:
   routing:
@@ -45,22 +47,22 @@ exporters:
     url: ./fresnel-data/lake
   otlp_http/vendor:
     endpoint: ${env:VENDOR_URL:-http://localhost:5318}
-    retry_on_failure: {max_elapsed_time: 0}
-    sending_queue:
-      storage: file_storage
-      sizer: bytes
-      queue_size: 1000000000
+    # The spool does both, on disk and for as long as it takes.
+    retry_on_failure: {enabled: false}
+    sending_queue: {enabled: false}
 
 service:
   extensions: [file_storage]
   pipelines:
     logs:
       receivers: [fluent_forward, otlp]
-      processors: [throttle, checksum]
+      processors: [throttle]
       exporters: [routing]
     logs/lake:
       receivers: [routing]
+      processors: [checksum]
       exporters: [parquet]
     logs/vendor:
       receivers: [routing]
+      processors: [spool]
       exporters: [otlp_http/vendor]

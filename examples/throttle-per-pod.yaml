@@ -38,8 +38,10 @@ processors:
     ignore:
       - {key: level, regex: '^([Ii]nfo|[Ii]nformation|[Dd]ebug)$'}
       - {severity_below: warn}
-  checksum:
+  checksum: # after the routing, or an audit of the lake would miss what went to the vendor
     mode: seal
+  spool:
+    directory: ./fresnel-data/vendor-queue
 
 connectors:
   routing:
@@ -58,18 +60,16 @@ exporters:
     url: ./fresnel-data/lake
   otlp_http/vendor:
     endpoint: ${env:VENDOR_URL:-http://localhost:5318}
-    retry_on_failure: {max_elapsed_time: 0}
-    sending_queue:
-      storage: file_storage
-      sizer: bytes
-      queue_size: 1000000000
+    # The spool does both, on disk and for as long as it takes.
+    retry_on_failure: {enabled: false}
+    sending_queue: {enabled: false}
 
 service:
   extensions: [file_storage]
   pipelines:
     logs:
       receivers: [fluent_forward, otlp, file_log]
-      processors: [throttle, checksum]
+      processors: [throttle]
       exporters: [routing]
     # file_log offers a refused batch again, but routing empties what it is given. With a second
     # pipeline, the first gets a copy.
@@ -78,7 +78,9 @@ service:
       exporters: [nop]
     logs/lake:
       receivers: [routing]
+      processors: [checksum]
       exporters: [parquet]
     logs/vendor:
       receivers: [routing]
+      processors: [spool]
       exporters: [otlp_http/vendor]

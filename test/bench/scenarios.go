@@ -37,6 +37,7 @@ var scenarios = []scenario{
 		}
 		return figures, nil
 	}},
+	{"audit", bench.audit},
 }
 
 // A pipeline is a config whose Forward receiver listens at ${env:ENDPOINT}.

@@ -27,12 +27,14 @@ type trial struct {
 	records     int
 	env         []string
 	watchMemory bool
+	audit       bool
 }
 
 type usage struct {
 	cpu       time.Duration
 	peakKiB   int
 	lakeBytes int64
+	audit     auditUsage
 }
 
 func (t trial) run(w workload) (used usage, err error) {
@@ -70,6 +72,9 @@ func (t trial) run(w workload) (used usage, err error) {
 	used.cpu = collector.CPU()
 	if t.pipeline.filled != nil {
 		used.lakeBytes, err = t.checkLake(filepath.Join(folder, "lake"))
+	}
+	if t.audit && err == nil {
+		used.audit, err = t.auditLake(filepath.Join(folder, "lake"))
 	}
 	return used, err
 }

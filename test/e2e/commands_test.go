@@ -30,6 +30,11 @@ func TestErrorsExitWithStatus2(t *testing.T) {
 		`--format "xml"`:            {"query", "--format", "xml", "FROM logs"},
 		"is ambiguous":              {"query", "--since", "03/04/2026", "FROM logs"},
 		"not a size":                {"query", "--cache-size", "lots", "FROM logs"},
+		"no lake at":                {"audit"},
+		`--settle "10" is not`:      {"audit", "--settle", "10"},
+		"hmac needs --keys":         {"audit", "--require", "hmac"},
+		"want hmac":                 {"audit", "--require", "xxh3"},
+		"a file of keys":            {"audit", "--keys", "absent.yaml"},
 		"only one SELECT":           {"query", "--lake", ".", "DROP VIEW logs"},
 		`Invalid Input Error: \x1b`: {"query", "--lake", ".", "SELECT error(chr(27))"},
 	} {

@@ -25,4 +25,5 @@ func TestDemoPrintsWhatTheReadmeShows(t *testing.T) {
 	shown := regexp.MustCompile(`(?s)service +records.*?rows\)`).FindString(read(t, harness.InRepository(t, "README.md")))
 	require.NotEmpty(t, shown)
 	assert.Contains(t, string(printed), shown)
+	assert.Regexp(t, `(?s)stored +15\n.*Nothing that a ledger confirms is missing or altered`, string(printed))
 }

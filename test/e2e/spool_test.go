@@ -15,7 +15,7 @@ import (
 // abandon leaves a spool that holds each line as an entry of its own.
 func abandon(t *testing.T, lines ...string) *harness.Site {
 	site := harness.NewSite(t)
-	example := site.AllInOne("exporters::parquet::flush_interval: 1h")
+	example := site.AllInOne("exporters::parquet::flush_interval: 1h", "processors::checksum::ledger::enabled: false", "service::pipelines::logs::processors: [checksum]")
 	collector := example.Start()
 	for _, line := range lines {
 		site.Fresnel("send", "--to", example.Forward, site.Write("app.log", line))

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -35,44 +36,53 @@ type vendor struct {
 	mu     sync.Mutex
 	bodies map[string][]string // by pod, or else by service
 	bytes  int
+	outage atomic.Int64 // how many more requests with a sender's records it refuses
 }
 
 func newVendor(t *testing.T, site *harness.Site) *vendor {
 	v := &vendor{bodies: map[string][]string{}}
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
-		assert.NoError(t, v.take(request.Body))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		logs, err := decompress(request.Body)
+		if assert.NoError(t, err) && !v.take(logs) {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
 	}))
 	t.Cleanup(server.Close)
 	site.Env = append(site.Env, "VENDOR_URL="+server.URL)
 	return v
 }
 
-func (v *vendor) take(compressed io.Reader) error {
+func decompress(compressed io.Reader) (plog.Logs, error) {
 	body, err := gzip.NewReader(compressed)
 	if err != nil {
-		return err
+		return plog.Logs{}, err
 	}
 	proto, err := io.ReadAll(body)
 	if err != nil {
-		return err
+		return plog.Logs{}, err
 	}
-	logs, err := new(plog.ProtoUnmarshaler).UnmarshalLogs(proto)
+	return new(plog.ProtoUnmarshaler).UnmarshalLogs(proto)
+}
+
+func (v *vendor) take(logs plog.Logs) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for resource, record := range field.Records(logs) {
 		if event.IsOurs(record) {
 			continue
 		}
+		if v.outage.Load() > 0 {
+			v.outage.Add(-1)
+			return false
+		}
 		source := field.Service{}.With(record.Attributes()).Name
 		if pod, ok := resource.Attributes().Get("k8s.pod.name"); ok {
 			source = pod.Str()
 		}
 		v.bodies[source] = append(v.bodies[source], record.Body().Str())
-		record.Attributes().Remove(event.ID) // the seal comes after the throttle
-		record.Attributes().Remove(event.Checksum)
 		v.bytes += new(plog.ProtoMarshaler).LogRecordSize(record)
 	}
-	return err
+	return true
 }
 
 func (v *vendor) from(source string) []string {
@@ -154,6 +164,7 @@ func TestThrottlePerPod(t *testing.T) {
 			assert.Len(t, vendor.from("quiet"), 60)
 			assert.Equal(t, [2]int{500, 500}, [2]int{site.Count("logs"), site.Count("logs WHERE body LIKE '%retrying%'")})
 			assert.Equal(t, "culprit,dropped\nk8s.pod.name=noisy,4940\n", site.Fresnel("query", "--format", "csv", culpritQuery(t)))
+			assert.Equal(t, harness.Counts{Stored: site.Count("logs") + site.Count("events WHERE name = 'fresnel.throttle'")}, site.Audit().Counts)
 		})
 	}
 }
@@ -163,11 +174,11 @@ func TestFileLinesSurviveAFullQueue(t *testing.T) {
 	site := harness.NewSite(t)
 	site.Env, site.Flags = append(site.Env, "POD_LOGS=pods"), []string{"--feature-gates", "stanza.synchronousLogEmitter"}
 	vendor := newVendor(t, site)
-	example := site.Example("throttle-per-pod.yaml", "processors::throttle::limit: 1000", "exporters::otlp_http/vendor::sending_queue::queue_size: 120000")
+	example := site.Example("throttle-per-pod.yaml", "processors::throttle::limit: 1000", "processors::spool: {max_size: 128KiB, request_size: 16KiB, timeout: 100ms}")
 	vendor.mu.Lock() // it takes nothing for now
 	overFile(t, site, example, "cart", outage()[:1000])
 	collector := example.Start()
-	full := collector.WaitFor("filling the queue", func() bool { return strings.Contains(collector.Log(), "queue is full") })
+	full := collector.WaitFor("filling the queue", func() bool { return strings.Contains(collector.Log(), "spool is full") })
 	vendor.mu.Unlock()
 	require.NoError(t, full)
 	require.NoError(t, collector.WaitFor("passing everything on", func() bool { return len(vendor.from("cart")) == 1000 }))

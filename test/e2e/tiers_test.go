@@ -186,7 +186,7 @@ func TestGatewayTakesTheAgentsLargestRequests(t *testing.T) {
 	t.Parallel()
 	_, tiers, _ := newTiers(t)
 	gateway := tiers.Gateway.Set("exporters::nop: {}", "service::pipelines::logs::exporters: [nop]").Start()
-	agent := tiers.Agent.Start()
+	agent := tiers.Agent.Set("processors::checksum::ledger::enabled: false").Start()
 	received := func() int {
 		agent.Until("emptying its queue", func() bool { return agent.Queued() == 0 })
 		return gateway.Metric("otelcol_receiver_accepted_log_records")
@@ -222,12 +222,16 @@ func TestAgentKeepsWhatItsGatewayRefusesUntilItIsReplayed(t *testing.T) {
 		records.AppendEmpty().Body().SetStr(body)
 	}
 	require.Equal(t, http.StatusOK, postLogs(t, tiers.HTTP, logs))
-	writer.Until("storing the neighbours and the event", func() bool { return site.Count("logs") == 2 && site.Count("events WHERE name = 'fresnel.dead_letter'") == 1 })
+	writer.Until("storing the neighbours and the event", func() bool {
+		return site.Count("logs") == 2 && site.Count("events WHERE name = 'fresnel.dead_letter'") == 1
+	})
+	assert.Equal(t, map[string]int{"dead_letter.refused": 1}, site.Audit().DroppedByReason)
 
 	require.NoError(t, gateway.Stop())
 	gateway.Set(limit + "2").Start()
 	assert.Equal(t, "sent: 1, left: 0\n", site.Fresnel("replay", "--otlp", "http://"+tiers.HTTP, "fresnel-data/agent/dead-letters"))
 	writer.Until("storing the replayed record", func() bool { return site.Count("logs") == 3 })
 	assert.Equal(t, 1, site.Count("logs, events WHERE length(logs.body) = 1 << 20 AND contains(events.attributes, logs.id)"), "it keeps its id")
+	assert.Zero(t, site.Audit().Dropped, "stored wins over its receipt")
 	tiers.CheckSeals()
 }

@@ -54,3 +54,15 @@ func TestEmptyRangeIsRefused(t *testing.T) {
 		require.ErrorContains(t, err, "is not before --until")
 	}
 }
+
+func TestDuration(t *testing.T) {
+	for text, want := range map[string]time.Duration{"0": 0, "0s": 0, "90s": 90 * time.Second, "1H 30 min": 90 * time.Minute, "2d": 48 * time.Hour} {
+		got, err := Duration(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, want, got, text)
+	}
+	for _, text := range []string{"", "10", "-5m", "soon"} {
+		_, err := Duration(text)
+		assert.Error(t, err, text)
+	}
+}
