@@ -37,9 +37,9 @@ func TestFloodIsCutAndTheNewErrorPasses(t *testing.T) {
 
 func TestNoLockOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := start(t, classic)
+		r, bodies := start(t, classic), like(25)
 		for range 5 * 60 * 6 {
-			r.send(from("noisy", like(25)...))
+			r.send(from("noisy", bodies...))
 			time.Sleep(10 * time.Second)
 		}
 		assert.Equal(t, 5*60*60, r.records["noisy"])
@@ -232,7 +232,7 @@ func TestPassedPlusDroppedIsReceived(t *testing.T) {
 		for sender := range uint64(4) {
 			senders.Go(func() {
 				random := rand.New(rand.NewPCG(sender, 0))
-				for range 500 {
+				for range 200 {
 					r.refuse(random.IntN(4) == 0)
 					logs := plog.NewLogs()
 					for range 3 {

@@ -21,14 +21,15 @@ import (
 	"github.com/fresnel/fresnel/processor/throttleprocessor/internal/metadata"
 )
 
-// The quota is worth 10 records a minute. A bubble's clock starts at midnight UTC.
+// The quota is worth 10 records a minute. They are short, since each that is cut is read for its pattern.
+// A bubble's clock starts at midnight UTC.
 const (
-	recordSize  = 1000
+	recordSize  = 50
 	dailyQuota  = 10 * 1440 * recordSize
-	quotaConfig = "group_by: [k8s.pod.name]\nquota: {bytes: 14400000%s}"
+	quotaConfig = "group_by: [k8s.pod.name]\nquota: {bytes: 720000%s}"
 )
 
-var quotaBody = strings.Repeat("x", recordSize-10)
+var quotaBody = strings.Repeat("x", recordSize-8)
 
 // run sends records a minute for each pod, and gives how many of them passed.
 func (r *rig) run(minutes int, rates map[string]int) map[string]int {
@@ -52,6 +53,7 @@ func (r *rig) spent() (total int64) {
 }
 
 func TestQuotaLastsTheDayAtTenTimesItsRate(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := start(t, fmt.Sprintf(quotaConfig, ""))
 		rates := map[string]int{"flood": 75, "lesser flood": 22, "quiet": 1, "steady": 2}
@@ -74,6 +76,7 @@ func TestQuotaLastsTheDayAtTenTimesItsRate(t *testing.T) {
 }
 
 func TestManyFloodsLeaveRoomForAQuietGroupsBursts(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r, floods := start(t, fmt.Sprintf(quotaConfig, "")), map[string]int{}
 		for i := range 30 {
@@ -100,6 +103,7 @@ func TestUnevenDayWithinTheQuotaLosesNothing(t *testing.T) {
 }
 
 func TestLateFloodsNeitherLockOutAnEarlyOneNorWasteTheMorning(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := start(t, fmt.Sprintf(quotaConfig, ""))
 		r.run(12*60, map[string]int{"quiet": 1})
@@ -152,6 +156,7 @@ func (d *disk) Set(_ context.Context, key string, value []byte) error {
 }
 
 func TestQuotaHoldsThroughRestarts(t *testing.T) {
+	t.Parallel()
 	for _, crash := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) {
 			host, spent := &disk{stored: map[string][]byte{}}, int64(0)

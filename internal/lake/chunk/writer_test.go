@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -15,45 +16,50 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// cells are written as text, with "" for a null, to compare what goes in with what parquet-go reads.
-func setCell(b *Builder, c *Column, n int) string {
-	column := b.Add(c)
-	switch {
+// A cell is made from a number, or is null. Comparing numbers spares formatting millions of values,
+// which is slow under the race detector.
+const null = -1
+
+func textOf(n int) string { return "a value long enough to fill pages " + strconv.Itoa(n) }
+
+func setCell(b *Builder, c *Column, n int) {
+	switch column := b.Add(c); {
 	case c.List:
 		list := List{}
 		for i := range n % 4 {
 			list = list.Int(int64(n + i))
 		}
 		b.Bytes(column, list)
-		return fmt.Sprint([]int{n, n + 1, n + 2}[:n%4])
 	case c.Kind == Text:
-		b.Text(column, fmt.Sprintf("%030d", n))
-		return fmt.Sprintf("%030d", n)
+		b.Text(column, textOf(n))
 	case c.Kind == Double:
 		b.Double(column, float64(n))
 	case c.Kind == Bool:
 		b.Bool(column, n%3 == 0)
-		return fmt.Sprint(n%3 == 0)
 	default:
 		b.Int(column, int64(n))
 	}
-	return fmt.Sprint(n)
 }
 
-func readCell(row *Row, c *Column, column int) string {
-	switch {
-	case !row.Has(column):
-		return ""
+// holds reports whether parquet-go read what setCell wrote.
+func holds(row *Row, c *Column, column, n int) bool {
+	switch has := row.Has(column); {
+	case n == null || !has:
+		return n == null && !has
 	case c.List:
-		items := []int64{}
-		for i := range row.Len(column) {
-			items = append(items, row.Item(column, i, 0).Int64())
+		same := row.Len(column) == n%4
+		for i := range n % 4 {
+			same = same && row.Item(column, i, 0).Int64() == int64(n+i)
 		}
-		return fmt.Sprint(items)
+		return same
+	case c.Kind == Text:
+		return string(row.Value(column).ByteArray()) == textOf(n)
 	case c.Kind == Double:
-		return fmt.Sprint(int(row.Value(column).Double()))
+		return row.Value(column).Double() == float64(n)
+	case c.Kind == Bool:
+		return row.Value(column).Boolean() == (n%3 == 0)
 	default:
-		return row.Value(column).String()
+		return row.Value(column).Int64() == int64(n)
 	}
 }
 
@@ -68,7 +74,7 @@ func TestRunsAndNullsAcrossPagesAndRowGroups(t *testing.T) {
 	}
 	random, b := rand.New(rand.NewPCG(1, 0)), NewBuilder(fixed)
 	var chunks [][]byte
-	want, values, left := make([][]string, len(columns)), make([]int, len(columns)), make([]int, len(columns))
+	want, values, left := make([][]int, len(columns)), make([]int, len(columns)), make([]int, len(columns))
 	for row := range rowGroupRows + 20_000 {
 		for i := range columns {
 			if left[i]--; left[i] < 0 {
@@ -77,27 +83,31 @@ func TestRunsAndNullsAcrossPagesAndRowGroups(t *testing.T) {
 					left[i] = random.IntN(2 * pageValues)
 				}
 			}
-			text := ""
+			n := null
 			if values[i] >= 0 && values[i]%7 != 6 {
-				text = setCell(b, &columns[i], values[i])
+				n = values[i]
+				setCell(b, &columns[i], n)
 			}
-			want[i] = append(want[i], text)
+			want[i] = append(want[i], n)
 		}
 		if b.EndRow(); random.IntN(2000) == 0 {
 			chunks = append(chunks, b.Finish("t"))
 		}
 	}
 	file := open(t, toFile(t, append(chunks, b.Finish("t"))...))
-	got := make([][]string, len(columns))
+	rows := 0
 	require.NoError(t, Read(file, columns, func(row *Row) error {
 		for i := range columns {
-			got[i] = append(got[i], readCell(row, &columns[i], i))
+			if !holds(row, &columns[i], i, want[i][rows]) {
+				return fmt.Errorf("row %d of %s: found %v, want the cell of %d", rows, columns[i].Name, row.Values(i), want[i][rows])
+			}
 		}
+		rows++
 		return nil
 	}))
+	require.Equal(t, len(want[0]), rows)
 	require.Greater(t, len(file.RowGroups()), 1)
 	for i, c := range columns {
-		assert.True(t, slices.Equal(want[i], got[i]), c.Name)
 		written := file.Metadata().RowGroups[0].Columns[len(fixed)+1+i].MetaData
 		assert.Equal(t, i%2 == 0 && c.Kind != Bool, slices.Contains(written.Encoding, format.RLEDictionary), c.Name)
 	}
