@@ -10,14 +10,11 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/processor/processortest"
 
-	"github.com/fresnel/fresnel/internal/otlptest"
 	"github.com/fresnel/fresnel/processor/throttleprocessor/internal/metadata"
 )
 
 func unstarted(b *testing.B, yaml string) *throttle {
-	cfg := defaultConfig().(*Config)
-	require.NoError(b, otlptest.Configure(b, yaml, cfg))
-	t, err := newThrottle(processortest.NewNopSettings(metadata.Type), cfg, consumertest.NewNop())
+	t, err := newThrottle(processortest.NewNopSettings(metadata.Type), configured(b, yaml), consumertest.NewNop())
 	require.NoError(b, err)
 	return t
 }

@@ -39,15 +39,19 @@ type rig struct {
 
 func start(t *testing.T, yaml string) *rig { return startOn(t, componenttest.NewNopHost(), yaml) }
 
-func startOn(t *testing.T, host component.Host, yaml string) *rig {
+func configured(t testing.TB, yaml string) *Config {
 	cfg := defaultConfig().(*Config)
 	require.NoError(t, otlptest.Configure(t, yaml, cfg))
+	return cfg
+}
+
+func startOn(t *testing.T, host component.Host, yaml string) *rig {
 	r := &rig{t: t, metrics: componenttest.NewTelemetry(), records: map[string]int{}, bytes: map[string]int64{}}
 	next, err := consumer.NewLogs(r.receive)
 	require.NoError(t, err)
 	set := metadatatest.NewSettings(r.metrics)
 	set.ID = component.NewID(metadata.Type)
-	r.throttle, err = newThrottle(set, cfg, next)
+	r.throttle, err = newThrottle(set, configured(t, yaml), next)
 	require.NoError(t, err)
 	require.NoError(t, r.Start(t.Context(), host))
 	t.Cleanup(func() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fresnel/fresnel/internal/event"
 	"github.com/fresnel/fresnel/internal/field"
+	"github.com/fresnel/fresnel/internal/ledger"
 	"github.com/fresnel/fresnel/internal/pattern"
 )
 
@@ -40,6 +41,7 @@ type limiter struct {
 
 	mu       sync.Mutex
 	groups   groups
+	books    group // only its events: the ledger entries and receipts of every group
 	floods   []*flood
 	others   *flood   // for the groups beyond max_summaries
 	history  *history // nil if nothing passes as novel
@@ -123,8 +125,7 @@ func (l *limiter) decideOne(ctx context.Context, g *group, key groupKey, r *loca
 		g.allowance = l.allowanceFor(ctx, r)
 		g.periodEnd, g.used = b.now+g.allowance.period, usage{}
 	}
-	if g.used.events < l.cfg.EventLimit && event.IsOurs(r.record) {
-		b.charge(g, usage{events: 1}, g.passed)
+	if event.IsOurs(r.record) && l.passesAsOurs(g, r.record, b) {
 		return ignored
 	}
 	cost := usage{records: 1}
@@ -153,6 +154,24 @@ func (l *limiter) decideOne(ctx context.Context, g *group, key groupKey, r *loca
 	}
 	b.charge(g, cost, before)
 	return decided
+}
+
+// booksFactor times event_limit is the allowance for ledger entries and receipts. A whole fleet's fall
+// in one group, and to cut them would blind the audit.
+const booksFactor = 100
+
+// passesAsOurs charges one of Fresnel's own records to an allowance for those, if there is any left.
+func (l *limiter) passesAsOurs(g *group, record plog.LogRecord, b *batch) bool {
+	if b.now >= l.books.periodEnd {
+		l.books.periodEnd, l.books.used = b.now+l.standard.period, usage{}
+	}
+	if l.books.used.events/booksFactor < l.cfg.EventLimit && ledger.IsBookkeeping(record) {
+		g = &l.books
+	} else if g.used.events >= l.cfg.EventLimit {
+		return false
+	}
+	b.charge(g, usage{events: 1}, g.passed)
+	return true
 }
 
 // isNearCut reports whether a message that passes now could be read back: only the last few before a cut are.
