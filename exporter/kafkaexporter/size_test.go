@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/fresnel/fresnel/internal/deadletter"
+	"github.com/fresnel/fresnel/internal/ledger/ledgertest"
 	"github.com/fresnel/fresnel/internal/otlptest"
 	"github.com/fresnel/fresnel/internal/signal"
 )
@@ -72,6 +73,17 @@ func TestOnlyARecordOverTheLimitIsADeadLetter(t *testing.T) {
 		require.Len(t, events, 1)
 		assert.Equal(t, []any{"7"}, events[0]["dead_letter.ids"])
 		assert.Equal(t, map[string]int64{deadletter.TooLarge: 1}, otlptest.Counts(t, r.telemetry, "otelcol_kafka_exporter_dead_letters", "reason"))
+	})
+}
+
+func TestASealedDeadLetterGetsAReceiptInItsTopic(t *testing.T) {
+	eachLogEncoding(t, func(t *testing.T, yaml string) {
+		r, read := newRig(t), plog.NewLogs()
+		require.NoError(t, r.logs(yaml+ourLimit).ConsumeLogs(ledgertest.Keyed(t.Context()), ledgertest.Seal(sized(5, 1, 2))))
+		for _, message := range r.Read(logsTopic) {
+			signal.Logs.MoveAll(r.decode(message.Value), read)
+		}
+		assert.Equal(t, []string{"exporters::kafka dead_letter.too_large 1-2 hmac-sha256"}, ledgertest.Receipts(t, read))
 	})
 }
 

@@ -20,6 +20,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/fresnel/fresnel/internal/deadletter"
+	"github.com/fresnel/fresnel/internal/ledger/ledgertest"
 	"github.com/fresnel/fresnel/internal/otlptest"
 	"github.com/fresnel/fresnel/internal/signal"
 )
@@ -135,6 +136,16 @@ func TestPermanentRefusalsAreSiftedDownToTheRecord(t *testing.T) {
 	assert.Equal(t, alone, string(letters[2].Value))
 	assert.Len(t, r.events(), 3)
 	assert.Equal(t, map[string]int64{"refused": 2, "undecodable": 1}, otlptest.Counts(t, r.telemetry, "otelcol_kafka_receiver_dead_letters", "reason"))
+}
+
+func TestASealedDeadLetterGetsAReceiptBeforeItsOffsetMoves(t *testing.T) {
+	b := newBroker(t, 1)
+	b.send(0, protoOf(t, ledgertest.Seal(logsOf("a", "poison 1", "b", "poison 2"))))
+	r := b.rig("{}")
+	r.decide = refusePoison
+	r.start()
+	b.awaitCommit(0, 1)
+	assert.Equal(t, []string{"receivers::" + r.set.ID.String() + " dead_letter.refused 1,3 xxh3"}, ledgertest.Receipts(t, r.logs()))
 }
 
 func TestTheAcceptedHalfOfARefusedBatchDoesNotComeAgain(t *testing.T) {
