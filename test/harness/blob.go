@@ -53,5 +53,5 @@ func (b Blob) CheckStored(s *Site) {
 		IDs  int
 	}
 	require.Equal(s.t, []row{{fmt.Sprintf("%x", sha256.Sum256(escaped)), 1}},
-		Query[row](s, "SELECT sha256(body) AS hash, count(DISTINCT id) AS ids FROM logs WHERE body_type = 'bytes' GROUP BY ALL"))
+		Query[row](s, "SELECT sha256(body) AS hash, count(DISTINCT id) AS ids FROM logs WHERE body_type = 'bytes' GROUP BY ALL", "--raw"))
 }

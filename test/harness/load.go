@@ -17,7 +17,10 @@ import (
 // RecordsPerFrame is the size of a Load's frames.
 const RecordsPerFrame = 100
 
-const loadConnections = 3
+// LoadConnections is how many frames a Load has in flight at most.
+const LoadConnections = 3
+
+const redialPause = 200 * time.Millisecond
 
 // Load sends numbered records, and remembers which were acked, across any number of restarts.
 // The zero value is ready to use.
@@ -26,8 +29,8 @@ type Load struct {
 
 	frames atomic.Int64 // begun so far
 
-	mu    sync.Mutex
-	acked []int // frame numbers
+	mu             sync.Mutex
+	acked, unacked []int // frame numbers
 }
 
 // frame spreads its records over three hours, so that one roll writes several files.
@@ -59,29 +62,59 @@ func (l *Load) Send(endpoint string, frames int) (wait func() error) {
 	return l.sendWhile(endpoint, func() bool { return begun.Add(1) <= int64(frames) })
 }
 
-func (l *Load) sendWhile(endpoint string, more func() bool) (wait func() error) {
-	var senders errgroup.Group
-	for range loadConnections {
-		senders.Go(func() error {
-			sender, err := Dial(endpoint)
-			if err != nil {
-				return err
+// Persist is like Start, but replaces each connection that breaks. A frame is still never sent twice.
+func (l *Load) Persist(endpoint string) (stop func()) {
+	var stopping atomic.Bool
+	more := func() bool { return !stopping.Load() }
+	var senders sync.WaitGroup
+	for range LoadConnections {
+		senders.Go(func() {
+			for more() && l.connect(endpoint, more) != nil {
+				time.Sleep(redialPause)
 			}
-			defer sender.Close()
-			for more() {
-				number, frame := l.frame()
-				if err := sender.Send(frame); err != nil {
-					return err
-				}
-				l.mu.Lock()
-				l.acked = append(l.acked, number)
-				l.mu.Unlock()
-				time.Sleep(l.Pause)
-			}
-			return nil
 		})
 	}
+	return func() {
+		stopping.Store(true)
+		senders.Wait()
+	}
+}
+
+func (l *Load) sendWhile(endpoint string, more func() bool) (wait func() error) {
+	var senders errgroup.Group
+	for range LoadConnections {
+		senders.Go(func() error { return l.connect(endpoint, more) })
+	}
 	return senders.Wait
+}
+
+func (l *Load) connect(endpoint string, more func() bool) error {
+	sender, err := Dial(endpoint)
+	if err != nil {
+		return err
+	}
+	defer sender.Close()
+	for more() {
+		number, frame := l.frame()
+		err := sender.Send(frame)
+		l.mu.Lock()
+		if err != nil {
+			l.unacked = append(l.unacked, number)
+			l.mu.Unlock()
+			return err
+		}
+		l.acked = append(l.acked, number)
+		l.mu.Unlock()
+		time.Sleep(l.Pause)
+	}
+	return nil
+}
+
+// Unacked is the number of frames so far whose connection broke before their ack.
+func (l *Load) Unacked() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.unacked)
 }
 
 // Acked is the number of frames acked so far.
@@ -125,7 +158,22 @@ func (l *Load) Delivered(s *Site) bool {
 	return len(l.lost(l.tally(s))) == 0
 }
 
-// tally is what a lake has of one frame.
+// StoredUnacked is the number of unacked frames that the site's lake has. It must have each whole or not at all.
+func (l *Load) StoredUnacked(s *Site) (frames int) {
+	s.t.Helper()
+	stored := l.tally(s)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, number := range l.unacked {
+		if row, found := stored[number]; found {
+			assert.Equal(s.t, RecordsPerFrame, row.Records, "frame %d is stored in part", number)
+			frames++
+		}
+	}
+	return frames
+}
+
+// tally is what a lake has of one frame, with every copy.
 type tally struct{ Frame, Rows, Records, IDs, Intact int }
 
 func (l *Load) tally(s *Site) map[int]tally {
@@ -134,7 +182,7 @@ func (l *Load) tally(s *Site) map[int]tally {
 	for _, row := range Query[tally](s, fmt.Sprintf(`
 		SELECT split_part(body, ' ', 1)::BIGINT // %d AS frame, count(*) AS rows, count(DISTINCT body) AS records,
 			count(DISTINCT id) AS ids, count_if(split_part(body, ' ', 2) = sha256(split_part(body, ' ', 1))) AS intact
-		FROM logs WHERE service = 'load' GROUP BY ALL`, RecordsPerFrame)) {
+		FROM logs WHERE service = 'load' GROUP BY ALL`, RecordsPerFrame), "--raw") {
 		stored[row.Frame] = row
 	}
 	return stored

@@ -151,8 +151,8 @@ func (t *Tier) Queued() int {
 	return t.Metric("otelcol_spool_size")
 }
 
-// CheckSeals checks that each log record in the lake has a seal, and that no writer found one broken.
+// CheckSeals checks that each copy of a log record in the lake has a seal, and that no writer found one broken.
 func (t *Tiers) CheckSeals() {
 	t.site.t.Helper()
-	require.Zero(t.site.t, t.site.Count("logs WHERE id IS NULL OR checksum IS NULL OR attr('fresnel.integrity') IS NOT NULL"))
+	require.Zero(t.site.t, t.site.Count("logs WHERE id IS NULL OR checksum IS NULL OR attr('fresnel.integrity') IS NOT NULL", "--raw"))
 }
