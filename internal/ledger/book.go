@@ -93,9 +93,9 @@ func (s *stream) addSpan(span Span) {
 	}
 	if len(spans) == mostSpans { // earlier entries have the detail
 		spans[1].Times = spans[0].Join(spans[1].Times)
-		spans, s.spansSent = slices.Delete(spans, 0, 1), max(s.spansSent-1, 0)
+		s.entry.Spans, s.spansSent = slices.Delete(spans, 0, 1), max(s.spansSent-1, 0)
 	}
-	s.entry.Spans = append(spans, span)
+	s.entry.Spans = append(s.entry.Spans, span)
 }
 
 // Settle notes the pipeline's answer. again is the numbers of the ticket's stream that the batch had

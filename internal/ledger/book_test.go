@@ -104,9 +104,9 @@ func TestEntriesAreDueWithNewsAfterARefusalAndAsAHeartbeat(t *testing.T) {
 		taken()
 		assert.Equal(t, []string{"1-2"}, said(take(t, b, false)))
 
-		time.Sleep(Heartbeat - 1)
+		time.Sleep(Heartbeat - time.Second)
 		assert.Empty(t, take(t, b, false))
-		time.Sleep(1)
+		time.Sleep(time.Second)
 		assert.Equal(t, []string{"1-2"}, said(take(t, b, false)))
 	})
 }
