@@ -23,6 +23,7 @@ import (
 // event is part of a LogEvent, as read_messages.py prints it.
 type event struct {
 	ID, Checksum, Timestamp string
+	Name                    string
 	Service                 string `json:"service_id"`
 	TimeUnixNano            int64  `json:"time_unix_nano"`
 	TraceID                 string `json:"trace_id"`
@@ -59,7 +60,7 @@ func readWithFastavro(t *testing.T, broker *harness.Kafka, topic string) (events
 	printed, err := cmd.Output()
 	require.NoError(t, err, stderr.String())
 	require.NoError(t, json.Unmarshal(printed, &events))
-	slices.SortFunc(events, func(a, b event) int { return strings.Compare(a.Service, b.Service) })
+	slices.SortFunc(events, func(a, b event) int { return strings.Compare(a.Service+a.ID, b.Service+b.ID) })
 	return events
 }
 
@@ -67,7 +68,7 @@ func testFastavro(t *testing.T, broker *harness.Kafka) {
 	site, tiers, writer := tiersOn(t, broker, "avro")
 	writer.Start()
 	tiers.Gateway.Start()
-	tiers.Agent.Start()
+	tiers.Agent.Set("processors::checksum::ledger::interval: 1h").Start() // so that it has only a first and a last entry
 
 	at := time.Date(2026, time.January, 5, 9, 0, 0, 123456789, time.UTC)
 	fields := map[string]any{
@@ -82,14 +83,24 @@ func testFastavro(t *testing.T, broker *harness.Kafka) {
 	}
 	require.NoError(t, harness.SendOnce(tiers.Forward, harness.NewFrame("kube", 0, entry, 1)))
 	trace := sdkapp.OverGRPC(t, "shop", tiers.GRPC).Emit(t)
-	writer.Until("storing both records", func() bool { return site.Count("logs") == 2 })
+	const ledger = "events WHERE name = 'fresnel.ledger'"
+	writer.Until("storing both records", func() bool { return site.Count("logs") == 2 && site.Count(ledger) == 1 })
+	require.NoError(t, tiers.Agent.Stop())
+	writer.Until("storing the ledger's last entry", func() bool { return site.Count(ledger) == 2 })
 
 	events := readWithFastavro(t, broker, "avro")
-	require.Len(t, events, 2)
-	cart, shop := events[0], events[1]
+	require.Len(t, events, 4)
+	cart, opening, closing, shop := events[0], events[1], events[2], events[3]
 	type seal struct{ Service, ID, Checksum string }
 	assert.Equal(t, harness.Query[seal](site, "SELECT service, id, checksum FROM logs ORDER BY service"),
 		[]seal{{cart.Service, cart.ID, cart.Checksum}, {shop.Service, shop.ID, shop.Checksum}})
+	type ledgerEntry struct {
+		ID, Checksum, Name string
+		Body               any
+	}
+	assert.Equal(t, harness.Query[ledgerEntry](site, "SELECT id, checksum, name, body FROM "+ledger+" ORDER BY id"), []ledgerEntry{
+		{opening.ID, opening.Checksum, opening.Name, opening.Payload}, {closing.ID, closing.Checksum, closing.Name, closing.Payload},
+	})
 
 	assert.Equal(t, "cart", cart.Service)
 	assert.Equal(t, "2026-01-05T09:00:00.123456+00:00", cart.Timestamp)

@@ -66,7 +66,14 @@ func testDeadLetter(t *testing.T, broker *harness.Kafka) {
 	const events = "events WHERE name = 'fresnel.dead_letter'"
 	writer.Until("storing the neighbours and the event", func() bool { return site.Count("logs") >= 2 && site.Count(events) > 0 })
 	type row struct{ Body string }
-	require.Equal(t, []row{{"after"}, {"before"}}, harness.Query[row](site, "SELECT left(body, 20) AS body FROM logs ORDER BY body"))
+	require.Equal(t, []row{{"after"}, {"before"}}, harness.Query[row](site, "SELECT left(body, 20) AS body FROM logs ORDER BY body", "--raw"))
+
+	// The stop closes the ledger, so that only a replay adds to the topic from here on.
+	require.NoError(t, tiers.Agent.Stop())
+	writer.Until("storing the ledger's last entry", func() bool {
+		return site.Count(`events WHERE name = 'fresnel.ledger' AND body LIKE '%"closed":true%'`) == 1
+	})
+	assert.Equal(t, harness.Counts{Stored: 2, Dropped: 1}, site.Audit().Counts)
 
 	replay := append([]string{"replay"}, gateway.ConfigFlags()...)
 	early := site.Run(harness.Fresnel, "", replay...)
@@ -74,10 +81,11 @@ func testDeadLetter(t *testing.T, broker *harness.Kafka) {
 
 	require.NoError(t, broker.SetLimit(harness.LogsTopic, topicLimit))
 	site.Fresnel(replay...)
-	writer.Until("storing the replayed record", func() bool { return site.Count("logs") == 3 })
+	writer.Until("storing the replayed record", func() bool { return site.Count("logs", "--raw") == 3 })
 	large.CheckStored(site)
 	tiers.CheckSeals()
-	assert.Equal(t, 1, site.Count(events))
+	assert.Equal(t, 1, site.Count(events, "--raw"))
+	assert.Equal(t, harness.Counts{Stored: 3}, site.Audit().Counts, "a record that is stored no longer counts as dropped")
 
 	before, err := broker.Size(harness.LogsTopic)
 	require.NoError(t, err)

@@ -51,10 +51,11 @@ func TestAMillionRecordsSurviveFailures(t *testing.T) {
 
 	// The survivor takes the victim's partitions over. What the victim had spooled waits for its return.
 	agent.Until("emptying its queue", func() bool { return agent.Queued() == 0 })
+	require.NoError(t, agent.Stop()) // which sends the ledger's last entry
 	require.NoError(t, survivor.WaitFor("catching up", func() bool { return broker.CaughtUp(harness.WritersGroup, harness.LogsTopic) }))
 	assert.Positive(t, verified(survivor))
 	victim.Start()
-	for _, tier := range []*harness.Tier{agent, gateway, survivor, victim} {
+	for _, tier := range []*harness.Tier{gateway, survivor, victim} {
 		require.NoError(t, tier.Stop())
 	}
 
@@ -63,4 +64,9 @@ func TestAMillionRecordsSurviveFailures(t *testing.T) {
 	tiers.CheckSeals()
 	assert.Equal(t, records+1, site.Count("(SELECT DISTINCT id FROM logs)"))
 	assert.Zero(t, site.Count("events WHERE name = 'fresnel.dead_letter'"))
+
+	report := site.Audit()
+	assert.Zero(t, report.Status)
+	assert.Equal(t, harness.Counts{Stored: records + 1, Duplicated: site.Count("logs", "--raw") - (records + 1)}, report.Counts)
+	assert.Empty(t, report.Unclosed)
 }
