@@ -3,6 +3,8 @@ package format
 import (
 	"bytes"
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
@@ -21,12 +23,10 @@ const (
 
 func id(stream string, sequence int) string { return fmt.Sprintf("%s-%016x", stream, sequence) }
 
-func oneFile(t *testing.T, logs plog.Logs) (file *bytes.Reader) {
+func oneFile(t *testing.T, logs plog.Logs) *bytes.Reader {
 	written := files(t, encode(t, new(Encoder), logs, nil))
 	require.Len(t, written, 1)
-	for _, file = range written {
-	}
-	return file
+	return slices.Collect(maps.Values(written))[0]
 }
 
 func foreignFile[Row any](t *testing.T, rows []Row, options ...parquet.WriterOption) *bytes.Reader {
