@@ -90,12 +90,13 @@ func NewSealer(m Method, keys Keys) *Sealer {
 	return &Sealer{method: ready}
 }
 
-// Seal gives a record an id and a checksum.
-func (s *Sealer) Seal(record plog.LogRecord, resource pcommon.Resource, id ID) {
+// Seal gives a record an id and a checksum, and returns the first bits of that.
+func (s *Sealer) Seal(record plog.LogRecord, resource pcommon.Resource, id ID) uint64 {
 	var buf [idLength]byte
 	text := s.keep(id.append(buf[:0]))
 	record.Attributes().PutStr(event.ID, text)
 	s.Reseal(record, resource, text)
+	return binary.BigEndian.Uint64(s.digest)
 }
 
 // Reseal gives a new checksum to a record that has the id.

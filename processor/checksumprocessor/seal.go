@@ -35,8 +35,15 @@ func (s *sealing) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	// Counting first gives the batch consecutive numbers, with none left unused.
 	total := logs.LogRecordCount()
 	fresh, times := s.survey(logs)
-	ticket := s.book.Issue(fresh, times)
-	again, books := s.seal(logs, ticket.First, fresh < total)
+	var ticket ledger.Ticket
+	var again idset.Ranges
+	var books int
+	if fresh == total {
+		ticket = s.book.Number(ctx, fresh, times, func(first seal.ID) uint64 { return s.sealAll(logs, first) })
+	} else {
+		ticket = s.book.Issue(fresh, times)
+		again, books = s.sealSome(logs, ticket.First)
+	}
 
 	s.count(ctx, "sealed", fresh)
 	s.count(ctx, bookkeeping, books)
@@ -62,16 +69,23 @@ func (s *sealing) survey(logs plog.Logs) (fresh int, times ledger.Times) {
 	return fresh, ledger.Times{First: first.AsTime(), Last: last.AsTime()}
 }
 
-// seal gives the numbers of next's stream that records had already, and counts the entries and receipts.
-func (s *sealing) seal(logs plog.Logs, next seal.ID, someHaveIDs bool) (_ idset.Ranges, books int) {
+func (s *sealing) sealAll(logs plog.Logs, next seal.ID) (fingerprint uint64) {
+	sealer := s.sealers.Get().(*seal.Sealer)
+	defer s.sealers.Put(sealer)
+	for resource, record := range field.Records(logs) {
+		fingerprint += sealer.Seal(record, resource, next)
+		next.Sequence++
+	}
+	return fingerprint
+}
+
+// sealSome gives the numbers of next's stream that records had already, and counts the entries and receipts.
+func (s *sealing) sealSome(logs plog.Logs, next seal.ID) (_ idset.Ranges, books int) {
 	sealer := s.sealers.Get().(*seal.Sealer)
 	defer s.sealers.Put(sealer)
 	var again idset.Bag
 	for resource, record := range field.Records(logs) {
-		kept := ""
-		if someHaveIDs {
-			kept = s.keptID(record)
-		}
+		kept := s.keptID(record)
 		if kept == "" {
 			sealer.Seal(record, resource, next)
 			next.Sequence++

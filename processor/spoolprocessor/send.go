@@ -48,6 +48,7 @@ func (q *queue[T]) send(ctx context.Context, r request) error {
 
 // offer gives the pipeline a batch until it accepts, or refuses for good.
 func (q *queue[T]) offer(ctx context.Context, build func() T) (refusal, err error) {
+	ctx = ledger.WithAttempts(ctx)
 	err = q.persevere(ctx, troubleSending, func() error {
 		batch := build()
 		items := q.signal.Count(batch)

@@ -13,6 +13,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
 	"golang.org/x/sync/semaphore"
+
+	"github.com/fresnel/fresnel/internal/ledger"
 )
 
 // maxSliceCost bounds one call to the pipeline, unless a single record is larger.
@@ -181,7 +183,7 @@ func (b *batch) offer(ctx context.Context, entries []entry, observed pcommon.Tim
 	pauses := backoff.ExponentialBackOff{
 		InitialInterval: 50 * time.Millisecond, MaxInterval: 2 * time.Second, Multiplier: 2, RandomizationFactor: 0.5,
 	}
-	for ctx.Err() == nil {
+	for ctx = ledger.WithAttempts(ctx); ctx.Err() == nil; {
 		// The last try's pdata belongs to the consumer, which may have changed it.
 		spare := 0
 		if p.next.Capabilities().MutatesData {

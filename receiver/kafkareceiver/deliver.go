@@ -10,6 +10,7 @@ import (
 
 	"github.com/fresnel/fresnel/internal/deadletter"
 	"github.com/fresnel/fresnel/internal/kafka/letters"
+	"github.com/fresnel/fresnel/internal/ledger"
 )
 
 // deliver returns true once each message is accepted or a dead letter, and false if the partition
@@ -55,6 +56,7 @@ func (p *partition[T]) deliver(messages []*sarama.ConsumerMessage) bool {
 func (p *partition[T]) offer(size int64, build func() (T, error)) (bool, error) {
 	var refusal error
 	size = min(size, int64(p.cfg.Batch.MaxInFlight))
+	ctx := ledger.WithAttempts(p.ctx)
 	ok := p.insist(func() error {
 		if err := p.inFlight.Acquire(p.ctx, size); err != nil {
 			return err
@@ -62,7 +64,7 @@ func (p *partition[T]) offer(size int64, build func() (T, error)) (bool, error) 
 		defer p.inFlight.Release(size)
 		batch, err := build()
 		if items := p.signal.Count(batch); err == nil && items > 0 {
-			err = p.consume(p.ctx, batch, items)
+			err = p.consume(ctx, batch, items)
 		}
 		// A refusal of a call that was cancelled says nothing about its records.
 		if consumererror.IsPermanent(err) && p.ctx.Err() == nil {

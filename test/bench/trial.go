@@ -114,7 +114,7 @@ func (t trial) drive(collector *harness.Process, w workload, forward, metrics st
 // checkLake makes sure that every record was stored in full, and returns the size of the files.
 func (t trial) checkLake(lake string) (size int64, err error) {
 	sql := "SELECT count(" + strings.Join(t.pipeline.filled, "), count(") + ") FROM logs"
-	printed, err := exec.Command(t.binary, "query", "--lake", lake, "--format", "csv", sql).CombinedOutput()
+	printed, err := exec.Command(t.binary, "query", "--raw", "--lake", lake, "--format", "csv", sql).CombinedOutput()
 	want := strings.Join(slices.Repeat([]string{strconv.Itoa(t.records)}, len(t.pipeline.filled)), ",")
 	if err != nil || !bytes.HasSuffix(printed, []byte("\n"+want+"\n")) {
 		return 0, fmt.Errorf("the lake should hold %d records, but the check printed:\n%s", t.records, printed)
