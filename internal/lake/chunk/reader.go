@@ -50,19 +50,28 @@ func (r *Row) Item(column, item, field int) parquet.Value {
 // file lacks read as null, so that older files stay readable.
 func Read(file *parquet.File, columns []Column, visit func(*Row) error) error {
 	row := &Row{values: make([][]parquet.Value, len(file.Schema().Columns()))}
+	wanted := make([]bool, len(row.values))
 	for i := range columns {
 		var leaves []int
 		for _, field := range columns[i].leaves() {
 			leaf, ok := file.Schema().Lookup(columns[i].path(&field)...)
 			if !ok {
 				leaf.ColumnIndex = -1
+			} else {
+				wanted[leaf.ColumnIndex] = true
 			}
 			leaves = append(leaves, leaf.ColumnIndex)
 		}
 		row.leaves = append(row.leaves, leaves)
 	}
 	for _, group := range file.RowGroups() {
-		rows := group.Rows()
+		var chunks []parquet.ColumnChunk
+		for leaf, chunk := range group.ColumnChunks() {
+			if wanted[leaf] || leaf == 0 { // one is needed to count the rows
+				chunks = append(chunks, chunk)
+			}
+		}
+		rows := parquet.NewColumnChunkRowReader(chunks)
 		if err := errors.Join(readRows(rows, row, visit), rows.Close()); err != nil {
 			return err
 		}
@@ -70,13 +79,15 @@ func Read(file *parquet.File, columns []Column, visit func(*Row) error) error {
 	return nil
 }
 
-func readRows(rows parquet.Rows, row *Row, visit func(*Row) error) error {
+func readRows(rows parquet.RowReader, row *Row, visit func(*Row) error) error {
 	batch := make([]parquet.Row, 128)
 	for {
 		n, err := rows.ReadRows(batch)
 		for _, read := range batch[:n] {
-			for leaf, values := range read.Range {
-				row.values[leaf] = values
+			for from, to := 0, 1; from < len(read); to++ {
+				if leaf := read[from].Column(); to == len(read) || read[to].Column() != leaf {
+					row.values[leaf], from = read[from:to], to
+				}
 			}
 			if err := visit(row); err != nil {
 				return err

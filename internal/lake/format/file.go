@@ -76,6 +76,16 @@ func CountRows(r io.ReaderAt, size int64) (int64, error) {
 	return file.NumRows(), nil
 }
 
+// only gives a table that reads its other fixed columns as null.
+func (t *Table) only(wanted []int) *Table {
+	narrow := *t
+	narrow.columns = make([]chunk.Column, len(t.columns))
+	for _, i := range wanted {
+		narrow.columns[i] = t.columns[i]
+	}
+	return &narrow
+}
+
 // read calls visit for each row of one of the table's files.
 func (t *Table) read(r io.ReaderAt, size int64, visit func(*rowReader)) error {
 	file, err := open(r, size)

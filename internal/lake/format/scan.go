@@ -164,7 +164,8 @@ func (s *Sealed) scanWhole(file io.ReaderAt, size int64, unit time.Duration, vis
 	columns := []int{c.id, c.time, c.checksum, c.name, c.eventTime, c.body, c.bodyType}
 	row := make([]parquet.Value, len(columns))
 	s.Row--
-	return Logs.read(file, size, func(r *rowReader) {
+	var shapes shapes
+	return Logs.only(append(columns, c.severityText, c.severityNumber, c.attributes, c.derived, c.resource)).read(file, size, func(r *rowReader) {
 		if skip > 0 {
 			skip--
 			return
@@ -172,17 +173,16 @@ func (s *Sealed) scanWhole(file io.ReaderAt, size int64, unit time.Duration, vis
 		for i, column := range columns {
 			row[i] = r.Value(column)
 		}
-		s.Record = plog.NewLogRecord()
-		s.fill(row, unit)
 		// Of a row's origin, a checksum covers only the resource's attributes.
 		if r.resourceDiffers() {
 			s.resource = pcommon.NewResource()
 			r.join(r.resource, c.resource, s.resource.Attributes())
 			brokenResource, r.err = r.err != nil, nil
 		}
+		s.Record = shapes.record(r)
+		s.fill(row, unit)
 		s.Record.SetSeverityText(r.text(r.Value(c.severityText)))
 		s.Record.SetSeverityNumber(plog.SeverityNumber(r.Value(c.severityNumber).Int32()))
-		r.join(r.attrs, r.common.attributes, s.Record.Attributes())
 		s.broken, r.err = s.broken || (brokenResource || r.err != nil) && seal.CoversRecord(s.Checksum), nil
 		visit(s)
 	})

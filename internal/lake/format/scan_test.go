@@ -188,3 +188,19 @@ func TestDamageIsAnErrorOrHarmless(t *testing.T) {
 	_, err = ReadIDs(bytes.NewReader(data[:len(data)/2]), int64(len(data)/2))
 	require.Error(t, err)
 }
+
+func TestRowsOfOneShapeKeepTheirOwnValues(t *testing.T) {
+	logs := fromJSON(t,
+		`{"n":1,"http":{"path":"/a"},"tags":["a","b"]}`, `{"n":2,"http":{"path":"/b"},"tags":[]}`, `{"n":3}`, `{"n":"3"}`,
+		`{"n":4,"http":{"path":"/c","new":1},"tags":["c"]}`, `{"n":5,"http":{"path":"/d","new":1},"tags":["d"]}`, `{"n":6}`, `{"n":7}`)
+	typed := allColumns(fromJSON(t, `{"n":1,"http":{"path":"/"},"tags":["a"]}`, `{"n":""}`))
+	for resource, record := range field.Records(logs) {
+		seal.NewSealer(methods[1], nil).Seal(record, resource, seal.ID{Stream: 1})
+	}
+	logs.ResourceLogs().At(0).ScopeLogs().At(0).LogRecords().At(6).Attributes().PutInt("n", 3)
+	var found []seal.Verdict
+	for _, file := range files(t, encode(t, new(Encoder), logs, typed)) {
+		require.NoError(t, ScanSealed(file, file.Size(), func(row *Sealed) { found = append(found, row.Verify(seal.NewVerifier(nil, false))) }))
+	}
+	assert.Equal(t, "[intact intact intact intact intact intact altered intact]", fmt.Sprint(found))
+}
