@@ -5,14 +5,18 @@ import (
 
 	"github.com/fresnel/fresnel/internal/cli"
 	"github.com/fresnel/fresnel/internal/cli/auditcmd"
+	"github.com/fresnel/fresnel/internal/cli/backtestcmd"
+	"github.com/fresnel/fresnel/internal/cli/profilecmd"
 	"github.com/fresnel/fresnel/internal/cli/querycmd"
 	"github.com/fresnel/fresnel/internal/cli/replaycmd"
 	"github.com/fresnel/fresnel/internal/cli/schemacmd"
 	"github.com/fresnel/fresnel/internal/cli/sendcmd"
 	"github.com/fresnel/fresnel/internal/cli/spoolcmd"
+	"github.com/fresnel/fresnel/internal/cli/tablescmd"
 )
 
 // run is what the generated main calls.
 func run(set otelcol.CollectorSettings) error {
-	return cli.Run(set, sendcmd.New(), querycmd.New(), auditcmd.New(), spoolcmd.New(), schemacmd.New(), replaycmd.New(set.ConfigProviderSettings.ResolverSettings))
+	return cli.Run(set, sendcmd.New(), querycmd.New(), auditcmd.New(), spoolcmd.New(), schemacmd.New(),
+		profilecmd.New(), backtestcmd.New(), tablescmd.New(), replaycmd.New(set.ConfigProviderSettings.ResolverSettings))
 }

@@ -36,6 +36,7 @@ const (
 	LedgerName       = "fresnel.ledger"
 	ReceiptName      = "fresnel.receipt"
 	SchemaChangeName = "fresnel.schema_change"
+	TableChangeName  = "fresnel.table_change"
 	ThrottleName     = "fresnel.throttle"
 )
 

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -12,7 +13,6 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 	"modernc.org/sqlite"
 	sqlitecodes "modernc.org/sqlite/lib"
 )
@@ -37,7 +37,7 @@ func (d *Database) Migrate(ctx context.Context, owner string, files fs.FS) error
 }
 
 func (d *Database) migrate(ctx context.Context, owner string, files fs.FS) error {
-	err := d.up(ctx, owner, files)
+	err := d.Exclusively(ctx, func() error { return d.up(ctx, owner, files) })
 	if isPermanent(err) {
 		err = fmt.Errorf("%w: %w", ErrUnusable, err)
 	} else if err != nil && !errors.Is(err, ErrUnusable) {
@@ -49,26 +49,39 @@ func (d *Database) migrate(ctx context.Context, owner string, files fs.FS) error
 	return nil
 }
 
-func (d *Database) up(ctx context.Context, owner string, files fs.FS) error {
-	dialect, options := goose.DialectSQLite3, []goose.ProviderOption{goose.WithTableName(owner + "_migrations"), goose.WithDisableGlobalRegistry(true)}
-	if d.file == "" {
-		locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
-		if err != nil {
-			return err
-		}
-		dialect, options = goose.DialectPostgres, append(options, goose.WithSessionLocker(locker))
-	} else {
+// Exclusively runs a migration while no other process does.
+func (d *Database) Exclusively(ctx context.Context, migrate func() error) error {
+	if d.IsSQLite() {
 		file := flock.New(d.file + ".lock")
 		defer file.Close()
 		if _, err := file.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 			return err
 		}
+		return migrate()
+	}
+	// One waiter for each process, or they could take every connection from the one that has the lock.
+	d.migrating.Lock()
+	defer d.migrating.Unlock()
+	holder, err := d.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	if _, err = holder.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('fresnel migrations'))`); err == nil {
+		err = migrate()
+	}
+	return cmp.Or(err, holder.Rollback())
+}
+
+func (d *Database) up(ctx context.Context, owner string, files fs.FS) error {
+	dialect := goose.DialectPostgres
+	if d.IsSQLite() {
+		dialect = goose.DialectSQLite3
 	}
 	files, err := fs.Sub(files, "migrations")
 	if err != nil {
 		return err
 	}
-	migrations, err := goose.NewProvider(dialect, d.DB, files, options...)
+	migrations, err := goose.NewProvider(dialect, d.DB, files, goose.WithTableName(owner+"_migrations"), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,8 @@ type Database struct {
 	name string
 	file string // of SQLite; "" for PostgreSQL
 
+	migrating sync.Mutex
+
 	mu     sync.Mutex
 	shared map[string]io.Closer
 }
@@ -88,15 +90,26 @@ func Open(location string) (*Database, error) {
 	if path, isFile := File(location); isFile {
 		return openSQLite(path)
 	}
-	config, err := pgx.ParseConfig(location)
+	config, name, err := ParsePostgres(location)
 	if err != nil {
-		// pgx quotes the URL, and hides only some ways of writing a password.
-		_, cause, _ := strings.Cut(err.Error()[strings.LastIndex(err.Error(), "`")+1:], " ")
-		return nil, fmt.Errorf("the postgres:// URL cannot be used: %s", cause)
+		return nil, err
 	}
 	db := stdlib.OpenDB(*config)
 	db.SetMaxOpenConns(8)
-	return &Database{DB: db, name: "postgres://" + net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))) + "/" + config.Database}, nil
+	return &Database{DB: db, name: name}, nil
+}
+
+// ParsePostgres reads a postgres:// URL. Neither the name that it gives nor its errors hold a secret.
+func ParsePostgres(location string) (config *pgx.ConnConfig, name string, err error) {
+	if err := CheckURL(location); err != nil {
+		return nil, "", err
+	}
+	if config, err = pgx.ParseConfig(location); err != nil {
+		// pgx quotes the URL, and hides only some ways of writing a password.
+		_, cause, _ := strings.Cut(err.Error()[strings.LastIndex(err.Error(), "`")+1:], " ")
+		return nil, "", fmt.Errorf("the postgres:// URL cannot be used: %s", cause)
+	}
+	return config, "postgres://" + net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))) + "/" + config.Database, nil
 }
 
 func openSQLite(path string) (*Database, error) {
@@ -116,6 +129,9 @@ func openSQLite(path string) (*Database, error) {
 	db.SetMaxOpenConns(1)
 	return &Database{DB: db, name: path, file: path}, nil
 }
+
+// IsSQLite tells it from PostgreSQL, for a library that must know.
+func (d *Database) IsSQLite() bool { return d.file != "" }
 
 // String names the database, with no secret.
 func (d *Database) String() string { return d.name }

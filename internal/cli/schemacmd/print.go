@@ -2,7 +2,6 @@ package schemacmd
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,38 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fresnel/fresnel/internal/cli/formatflag"
 	"github.com/fresnel/fresnel/internal/schema"
 	"github.com/fresnel/fresnel/internal/tabular"
 )
 
-// printing makes a command print rows, in the format that its flag says.
-func printing(cmd *cobra.Command, columns []tabular.Column, rows func(*cobra.Command, []string) ([][]string, error)) *cobra.Command {
-	format := cmd.Flags().String("format", "table", "table, csv or json")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		out, err := tabular.NewWriter(*format, cmd.OutOrStdout())
-		if err != nil {
-			return fmt.Errorf("--format %w", err)
-		}
-		all, err := rows(cmd, args)
-		if err != nil {
-			return err
-		}
-		err = out.Begin(columns)
-		for _, row := range all {
-			var cells []tabular.Cell
-			for _, text := range row {
-				cells = append(cells, tabular.Cell{Text: text, Null: text == ""})
-			}
-			err = cmp.Or(err, out.Row(cells))
-		}
-		return errors.Join(err, out.End())
-	}
-	return cmd
-}
-
 func (o *options) newList() *cobra.Command {
 	columns := []tabular.Column{{Name: "dataset"}, {Name: "table"}, {Name: "version", Kind: tabular.Number}, {Name: "fields", Kind: tabular.Number}, {Name: "changed"}}
-	return printing(&cobra.Command{Use: "list", Short: "List the datasets", Args: cobra.NoArgs}, columns,
+	return formatflag.Printing(&cobra.Command{Use: "list", Short: "List the datasets", Args: cobra.NoArgs}, columns,
 		func(cmd *cobra.Command, _ []string) (rows [][]string, err error) {
 			snapshot, err := o.read(cmd.Context())
 			if err != nil {
@@ -83,7 +58,7 @@ func fieldRows(d *schema.Dataset, after, through int) (rows [][]string) {
 func (o *options) newShow() *cobra.Command {
 	cmd := &cobra.Command{Use: "show DATASET [VERSION]", Short: "List a dataset's fields", Args: cobra.RangeArgs(1, 2)}
 	o.addTableFlag(cmd)
-	return printing(cmd, fieldColumns[1:], func(cmd *cobra.Command, args []string) (rows [][]string, err error) {
+	return formatflag.Printing(cmd, fieldColumns[1:], func(cmd *cobra.Command, args []string) (rows [][]string, err error) {
 		_, d, versions, err := o.dataset(cmd.Context(), args)
 		if err != nil {
 			return nil, err
@@ -99,7 +74,7 @@ func (o *options) newShow() *cobra.Command {
 func (o *options) newDiff() *cobra.Command {
 	cmd := &cobra.Command{Use: "diff DATASET [FROM [TO]]", Short: "List what changed between two versions; by default, in the last", Args: cobra.RangeArgs(1, 3)}
 	o.addTableFlag(cmd)
-	return printing(cmd, fieldColumns, func(cmd *cobra.Command, args []string) ([][]string, error) {
+	return formatflag.Printing(cmd, fieldColumns, func(cmd *cobra.Command, args []string) ([][]string, error) {
 		_, d, versions, err := o.dataset(cmd.Context(), args)
 		if err != nil {
 			return nil, err

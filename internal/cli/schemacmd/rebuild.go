@@ -31,7 +31,7 @@ func (o *options) newRebuild() *cobra.Command {
 		if found, err := catalog.HasTables(ctx, lake); !found && !registry.IsBound(ctx, lake) {
 			return errors.Join(fmt.Errorf("there is no lake at %s: give --lake the parquet exporter's url", lake), err)
 		}
-		return o.use(ctx, func(r *registry.Registry) error {
+		return use(ctx, o.state.Create, func(r *registry.Registry) error {
 			added, err := r.Rebuild(ctx, lake, *replace)
 			if errors.Is(err, registry.ErrNotEmpty) {
 				return fmt.Errorf("%w: give another --state, or --replace to discard them", err)

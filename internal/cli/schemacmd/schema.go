@@ -2,27 +2,23 @@
 package schemacmd
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/fresnel/fresnel/internal/cli/stateflag"
 	"github.com/fresnel/fresnel/internal/schema"
 	"github.com/fresnel/fresnel/internal/schema/registry"
 	"github.com/fresnel/fresnel/internal/state"
 )
 
-// stateVariable keeps a password off the command line.
-const stateVariable = "FRESNEL_STATE"
-
 type options struct {
-	state, table string
+	state *stateflag.Flag
+	table string
 }
 
 // New gives the command.
@@ -36,17 +32,15 @@ func New() *cobra.Command {
 			return errors.New("say what to do: schema list, show, diff, export or rebuild")
 		},
 	}
-	cmd.PersistentFlags().StringVar(&o.state, "state", "", "the state extension's `URL` (default: $"+stateVariable+", or "+state.DefaultURL+")")
+	o.state = stateflag.Add(cmd)
 	cmd.AddCommand(o.newList(), o.newShow(), o.newDiff(), o.newExport(), o.newRebuild())
 	return cmd
 }
 
-func (o *options) url() string { return cmp.Or(o.state, os.Getenv(stateVariable), state.DefaultURL) }
-
-func (o *options) use(ctx context.Context, do func(*registry.Registry) error) error {
-	db, err := state.Open(o.url())
+func use(ctx context.Context, open func() (*state.Database, error), do func(*registry.Registry) error) error {
+	db, err := open()
 	if err != nil {
-		return fmt.Errorf("--state: %w", err)
+		return err
 	}
 	defer db.Close()
 	r, err := registry.Open(ctx, db)
@@ -57,12 +51,7 @@ func (o *options) use(ctx context.Context, do func(*registry.Registry) error) er
 }
 
 func (o *options) read(ctx context.Context) (snapshot *registry.Snapshot, err error) {
-	if path, isFile := state.File(o.url()); isFile && state.CheckURL(path) == nil {
-		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("there is no state database at %s: give --state the state extension's url", path)
-		}
-	}
-	err = o.use(ctx, func(r *registry.Registry) error {
+	err = use(ctx, o.state.Open, func(r *registry.Registry) error {
 		snapshot = r.Snapshot()
 		return nil
 	})

@@ -1,0 +1,53 @@
+package source
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+)
+
+func openSQLite(path string, limits Limits) (engine, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	options := fmt.Sprintf("mode=ro&_pragma=query_only(1)&_pragma=busy_timeout(%d)", limits.LockTimeout.Milliseconds())
+	connector, err := sqlite.NewConnector((&url.URL{Scheme: "file", Path: path, RawQuery: options}).String())
+	return newPool(existing{connector, path}, limits, explainSQLite), err
+}
+
+// existing says why a file cannot be opened, which SQLite does not.
+type existing struct {
+	driver.Connector
+	path string
+}
+
+func (e existing) Connect(ctx context.Context) (driver.Conn, error) {
+	if _, err := os.Stat(e.path); err != nil {
+		return nil, err
+	}
+	return e.Connector.Connect(ctx)
+}
+
+func explainSQLite(err error) error {
+	e, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return err
+	}
+	if primary := e.Code() & 0xff; primary == codes.SQLITE_BUSY || primary == codes.SQLITE_LOCKED {
+		return errLocked
+	}
+	message := strings.TrimSuffix(strings.TrimPrefix(e.Error(), "SQL logic error: "), fmt.Sprintf(" (%d)", e.Code()))
+	if !strings.HasPrefix(message, "no such ") && !strings.HasSuffix(message, "syntax error") {
+		message = withoutData(message)
+	}
+	return &refusal{message: message}
+}

@@ -1,0 +1,72 @@
+package monitor
+
+import (
+	"time"
+
+	"github.com/fresnel/fresnel/internal/tables/dialect"
+)
+
+const (
+	// mostPoints bounds a table's history, and so the cost of judging it: 90 days of hours.
+	mostPoints = 2200
+	// rampPerTable spreads the first, and largest, collections: a small source has its figures at once.
+	rampPerTable = 2 * time.Second
+	firstRetry   = 5 * time.Minute
+)
+
+// floor aligns windows to midnight UTC, and weekly ones to Monday.
+func floor(t time.Time, width time.Duration) time.Time { return t.UTC().Truncate(width) }
+
+// width is that of the table's windows. Rows that have only a date all fall at midnight.
+func (v *visit) width() time.Duration {
+	if p := v.table.Profile; p != nil && p.Created != "" && p.Column(p.Created).Class == dialect.Date {
+		return (v.Interval + day - 1).Truncate(day)
+	}
+	return v.Interval
+}
+
+// offset gives each table its own, lasting share of a stretch of time.
+func (v *visit) offset(within time.Duration) time.Duration {
+	if v.Config.Schedule == together || within < time.Second {
+		return 0
+	}
+	return time.Duration(v.table.ID%int64(within/time.Second)) * time.Second
+}
+
+// slot is when to measure the window that ends at a time.
+func (v *visit) slot(end time.Time) time.Time { return end.Add(*v.Delay + v.offset(v.width())) }
+
+// lastEnd is that of the newest window whose rows have all had time to arrive.
+func (v *visit) lastEnd() time.Time { return floor(v.now.Add(-*v.Delay), v.width()) }
+
+// nextCollection may lie in the past.
+func (v *visit) nextCollection() time.Time {
+	if v.table.Basis != v.basis() {
+		return v.table.ProfiledAt.Add(v.offset(min(v.width(), time.Duration(v.tables)*rampPerTable)))
+	}
+	return v.slot(v.table.Cursor.Add(v.width()))
+}
+
+// retry is when to try again what failed. Only a lock or a timeout is worth an attempt before the next window.
+func (v *visit) retry() time.Time {
+	next := v.slot(v.lastEnd())
+	if !next.After(v.now) {
+		next = next.Add(v.width())
+	}
+	if n := v.table.Interruptions; n > 0 && n <= 3 && v.Config.Schedule == spread {
+		return minTime(next, v.now.Add(firstRetry<<(2*(n-1))))
+	}
+	return next
+}
+
+// reach is how far back from a window's end some stretch of history goes, in whole windows.
+func (v *visit) reach(end time.Time, stretch time.Duration) time.Time {
+	return end.Add(-min(max(stretch/v.width(), 1), mostPoints) * v.width())
+}
+
+func minTime(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}

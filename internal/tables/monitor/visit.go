@@ -1,0 +1,157 @@
+package monitor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/fresnel/fresnel/internal/anomaly"
+	"github.com/fresnel/fresnel/internal/source"
+	"github.com/fresnel/fresnel/internal/tables/profile"
+	"github.com/fresnel/fresnel/internal/tables/store"
+)
+
+// mostKnown bounds an enum's values, with all that it has learned since its profile.
+const mostKnown = 500
+
+// visit is one look at one table.
+type visit struct {
+	*Monitor
+	Settings
+	profiler *profile.Profiler
+	table    *store.Table
+	tables   int // in the source
+	now      time.Time
+
+	alerts []*store.Alert
+	update store.Update
+	news   *report
+}
+
+func (v *visit) run(ctx context.Context) (err error) {
+	t := v.table
+	if t.Profile != nil {
+		if v.alerts, err = v.Store.Alerts(ctx, t.ID); err != nil {
+			return err
+		}
+	}
+	v.news = v.newReport()
+	if t.Status != store.Profiled || t.Configured != v.CreatedColumn || v.now.Sub(t.ProfiledAt) >= v.Config.ProfileInterval {
+		if err := v.settle(ctx, Profiling, v.profile(ctx)); err != nil {
+			return err
+		}
+	}
+	if t.Status == store.Profiled {
+		if t.Due = v.nextCollection(); !t.Due.After(v.now) {
+			if err := v.settle(ctx, Collecting, v.collect(ctx)); err != nil {
+				return err
+			}
+		}
+	}
+	if err := v.news.send(ctx); err != nil {
+		return err
+	}
+	return v.Store.Save(ctx, t, v.update)
+}
+
+// stateError is a failure of ours, and so no reason to mark a table.
+type stateError struct{ error }
+
+// settle marks the table with a step's outcome. It gives the error back if the table is not to blame.
+func (v *visit) settle(ctx context.Context, step Step, err error) error {
+	t := v.table
+	if _, isOurs := errors.AsType[stateError](err); isOurs || errors.Is(err, source.ErrUnavailable) || err != nil && ctx.Err() != nil {
+		return err
+	}
+	if err == nil {
+		t.Reason, t.Interruptions = "", 0
+		v.Sink.Done(step)
+		return nil
+	}
+	if t.Interruptions++; !errors.Is(err, source.ErrInterrupted) {
+		t.Interruptions = 0
+	}
+	if t.Reason, t.Due = err.Error(), v.retry(); t.Status == store.Pending {
+		t.Status = store.Skipped
+	}
+	if t.Skip != "" { // only a change of its definition can alter that
+		t.Due = v.now.Add(v.Config.ProfileInterval)
+	}
+	v.Sink.Trouble(step, t.String(), t.Reason)
+	return nil
+}
+
+// profile leaves a table that it fails on with its last profile, if that still fits its columns.
+func (v *visit) profile(ctx context.Context) error {
+	t := v.table
+	if t.Configured != v.CreatedColumn {
+		t.Status = store.Pending
+	}
+	t.ProfiledAt, t.Configured = v.now, v.CreatedColumn
+	fresh, err := v.profiler.Profile(ctx, t.Table, v.CreatedColumn, v.now)
+	if err != nil {
+		return err
+	}
+	for i, c := range fresh.Columns {
+		// The fault that is being alerted on must not become the norm.
+		if slices.ContainsFunc(v.alerts, func(a *store.Alert) bool { return a.IsOpen() && a.Metric.Column == c.Name }) {
+			if old := t.Profile.Column(c.Name); old != nil && old.Type == c.Type {
+				fresh.Columns[i] = *old
+				continue
+			}
+		}
+		v.learn(c.Name, c.Digests)
+		fresh.Columns[i].Digests = nil
+	}
+	t.Status, t.Profile = store.Profiled, fresh
+	return nil
+}
+
+// learn takes values for part of an enum, unless a person has called them a fault.
+func (v *visit) learn(column string, digests []string) {
+	known := v.table.Known[column]
+	for _, digest := range digests {
+		isFault := func(a *store.Alert) bool {
+			return a.Feedback == anomaly.Real && a.Metric.Column == column && slices.Contains(a.Digests, digest)
+		}
+		if len(known) < mostKnown && !slices.Contains(known, digest) && !slices.ContainsFunc(v.alerts, isFault) {
+			known = append(known, digest)
+		}
+	}
+	if len(known) > 0 {
+		if v.table.Known == nil {
+			v.table.Known = map[string][]string{}
+		}
+		v.table.Known[column] = known
+	}
+}
+
+func (v *visit) basis() string { return fmt.Sprintf("%v %s", v.width(), v.table.Profile.Created) }
+
+// watched is a metric, and how it is judged.
+type watched struct {
+	profile.Metric
+	rule MetricRule
+}
+
+// plan gives the accepted suggestions, as the config's rules change them.
+func (v *visit) plan() (plan []watched) {
+	t := v.table
+	for _, m := range t.Profile.Metrics(v.accepted()) {
+		plan = append(plan, watched{Metric: m})
+	}
+	for _, rule := range v.Settings.Metrics {
+		id := profile.ID{Name: rule.Name}
+		if i := profile.IndexOf(t.Columns, rule.Column); i >= 0 {
+			id.Column = t.Columns[i].Name
+		} else if rule.Column != "" {
+			continue // a pattern may cover tables that lack it
+		}
+		if plan = slices.DeleteFunc(plan, func(w watched) bool { return w.ID == id }); !rule.Reject {
+			plan = append(plan, watched{profile.Metric{ID: id, SQL: rule.SQL}, rule})
+		}
+	}
+	return plan
+}

@@ -1,0 +1,80 @@
+// Package store keeps the profiler's catalog, figures and alerts in the state database, so that
+// nothing that a person views has to ask a source.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"time"
+
+	"github.com/fresnel/fresnel/internal/state"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+// Store is safe for concurrent use.
+type Store struct{ db *state.Database }
+
+// Open brings the tables up to date.
+func Open(ctx context.Context, db *state.Database) (*Store, error) {
+	return &Store{db}, db.Migrate(ctx, "profiler", migrations)
+}
+
+func (s *Store) transact(ctx context.Context, change func(*sql.Tx) error) error {
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	if err := change(tx); err != nil {
+		_ = tx.Rollback() // the first error says more
+		return err
+	}
+	return tx.Commit()
+}
+
+// collect reads a query's rows to their end, as SQLite's one connection needs.
+func collect[T any](scan func(*sql.Rows) (T, error)) func(*sql.Rows, error) ([]T, error) {
+	return func(rows *sql.Rows, err error) (all []T, _ error) {
+		if err != nil {
+			return nil, err
+		}
+		defer rows.Close()
+		for rows.Next() {
+			item, err := scan(rows)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, item)
+		}
+		return all, rows.Err()
+	}
+}
+
+func scalar[T string | int64](rows *sql.Rows) (value T, err error) {
+	err = rows.Scan(&value)
+	return value, err
+}
+
+// unix is a time as it is stored.
+type unix struct{ *time.Time }
+
+func (u unix) Scan(stored any) error {
+	seconds, ok := stored.(int64)
+	if !ok {
+		return errors.New("a time is not a whole number")
+	}
+	if *u.Time = (time.Time{}); seconds != 0 {
+		*u.Time = time.Unix(seconds, 0).UTC()
+	}
+	return nil
+}
+
+func seconds(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.Unix()
+}

@@ -1,0 +1,155 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/binary"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/fresnel/fresnel/internal/tables/dialect"
+	"github.com/fresnel/fresnel/internal/tables/profile"
+)
+
+// Table is all that is known of one, but for its points and alerts.
+type Table struct {
+	dialect.Table
+	ID      int64
+	Status  Status
+	Reason  string
+	Due     time.Time
+	Profile *profile.Profile // nil until there has been one
+	Progress
+
+	version int64
+}
+
+// Progress is where a table's monitoring stands. Its JSON is stored.
+type Progress struct {
+	// ProfiledAt is of the last attempt, and Configured the created_column that it was given.
+	ProfiledAt time.Time `json:"profiled_at,omitzero"`
+	Configured string    `json:"configured,omitempty"`
+	// Interruptions counts the attempts in a row that met a lock or a timeout.
+	Interruptions int `json:"interruptions,omitempty"`
+
+	// Basis is what the windows go by. Points of another cannot be compared.
+	Basis string `json:"basis,omitempty"`
+	// Cursor is the end of the last window that was measured.
+	Cursor time.Time `json:"cursor,omitzero"`
+	// Series gives each metric its place in a point. It only grows.
+	Series []profile.ID `json:"series,omitempty"`
+	// Known has the digests of each enum's values.
+	Known  map[string][]string `json:"known,omitempty"`
+	Failed []Failure           `json:"failed,omitempty"`
+}
+
+// Failure is why a metric was last not measured.
+type Failure struct {
+	profile.ID
+	Reason string `json:"reason"`
+}
+
+// Point is the figures of one window.
+type Point struct {
+	Time    time.Time
+	Figures []float64
+}
+
+// At gives NaN for a gap.
+func (p Point) At(place int) float64 {
+	if place < 0 || place >= len(p.Figures) {
+		return math.NaN()
+	}
+	return p.Figures[place]
+}
+
+// Set fills one place.
+func (p *Point) Set(place int, value float64) {
+	for len(p.Figures) <= place {
+		p.Figures = append(p.Figures, math.NaN())
+	}
+	p.Figures[place] = value
+}
+
+// Table gives nil if there is none.
+func (s *Store) Table(ctx context.Context, id int64) (*Table, error) {
+	t := &Table{ID: id}
+	err := s.db.QueryRowContext(ctx, `SELECT status, reason, due, version, definition, progress, profile FROM profiler_tables WHERE id = $1`, id).
+		Scan(&t.Status, &t.Reason, unix{&t.Due}, &t.version, document[dialect.Table]{&t.Table}, document[Progress]{&t.Progress}, document[*profile.Profile]{&t.Profile})
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return t, err
+}
+
+// Points gives a table's history, in order.
+func (s *Store) Points(ctx context.Context, id int64) ([]Point, error) {
+	return collect(func(rows *sql.Rows) (p Point, err error) {
+		var packed []byte
+		if err = rows.Scan(unix{&p.Time}, &packed); err == nil {
+			p.Figures = make([]float64, len(packed)/8)
+			_, err = binary.Decode(packed, binary.BigEndian, p.Figures)
+		}
+		return p, err
+	})(s.db.QueryContext(ctx, `SELECT time, figures FROM profiler_points WHERE table_id = $1 ORDER BY time`, id))
+}
+
+// Update is what goes with a change of a table.
+type Update struct {
+	// Forget removes the points up to a time, and the alerts that were resolved by then.
+	Forget time.Time
+	Points []Point
+	Alerts []*Alert
+}
+
+// Save does nothing if the table has been changed since it was read: it is then due again, or done.
+func (s *Store) Save(ctx context.Context, t *Table, u Update) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		result, err := tx.ExecContext(ctx, `UPDATE profiler_tables SET status = $3, reason = $4, due = $5, progress = $6, profile = $7, version = version + 1
+			WHERE id = $1 AND version = $2`, t.ID, t.version, t.Status, t.Reason, t.Due.Unix(), document[Progress]{&t.Progress}, document[*profile.Profile]{&t.Profile})
+		if err != nil {
+			return err
+		}
+		if changed, err := result.RowsAffected(); err != nil || changed == 0 {
+			return err
+		}
+		if !u.Forget.IsZero() {
+			for _, rows := range []string{"profiler_points WHERE time <= $2", "profiler_alerts WHERE resolved BETWEEN 1 AND $2"} {
+				if _, err := tx.ExecContext(ctx, "DELETE FROM "+rows+" AND table_id = $1", t.ID, u.Forget.Unix()); err != nil {
+					return err
+				}
+			}
+		}
+		if err := savePoints(ctx, tx, t.ID, u.Points); err != nil {
+			return err
+		}
+		for _, a := range u.Alerts {
+			if err := a.save(ctx, tx, t.ID); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func savePoints(ctx context.Context, tx *sql.Tx, id int64, points []Point) error {
+	if len(points) == 0 {
+		return nil
+	}
+	save, err := tx.PrepareContext(ctx, `INSERT INTO profiler_points VALUES ($1, $2, $3) ON CONFLICT (table_id, time) DO UPDATE SET figures = $3`)
+	if err != nil {
+		return err
+	}
+	defer save.Close()
+	for _, p := range points {
+		packed, err := binary.Append([]byte{}, binary.BigEndian, p.Figures)
+		if err == nil {
+			_, err = save.ExecContext(ctx, id, p.Time.Unix(), packed)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
