@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -32,8 +33,8 @@ var migrations embed.FS
 const (
 	// mostQueued keeps a day's work out of the queue, so that a change of schedule need not touch it.
 	mostQueued = 500
-	// pause holds a worker after a failure, which spares whatever failed.
-	pause = 10 * time.Second
+	// ticksOfPause holds a worker after a failure, which spares whatever failed.
+	ticksOfPause = 10
 
 	troubleQueueing = "The job queue in the state database cannot be reached. Work waits, and nothing is lost"
 	troubleWorking  = "A job failed, and will be tried again"
@@ -113,7 +114,7 @@ func (r *runner) start(ctx context.Context) (err error) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(r.work))
 	r.client, err = river.NewClient(driver, &river.Config{
-		ID: r.id, Logger: quiet, Workers: workers, PollOnly: true, ErrorHandler: panics{r.Report},
+		ID: r.id, Logger: quiet, Workers: workers, PollOnly: true,
 		Queues:        map[string]river.QueueConfig{r.queue: {MaxWorkers: r.Workers}},
 		FetchCooldown: time.Millisecond, FetchPollInterval: r.Tick,
 		JobTimeout:  -1, // each query has its own, and a dead replica shows sooner by its beat
@@ -129,29 +130,27 @@ func (r *runner) start(ctx context.Context) (err error) {
 func (r *runner) work(ctx context.Context, job *river.Job[task]) error {
 	r.working.Store(job.ID, true)
 	defer r.working.Delete(job.ID)
-	err := r.Work(ctx, job.Args.Key)
+	err := r.attempt(ctx, job.Args.Key)
 	if ctx.Err() == nil {
 		r.Report(troubleWorking, err)
 	}
 	if err != nil {
 		select {
-		case <-time.After(pause):
+		case <-time.After(ticksOfPause * r.Tick):
 		case <-ctx.Done():
 		}
 	}
 	return nil
 }
 
-// panics reports what River recovers from.
-type panics struct{ report func(string, error) }
-
-func (panics) HandleError(context.Context, *rivertype.JobRow, error) *river.ErrorHandlerResult {
-	return nil
-}
-
-func (p panics) HandlePanic(_ context.Context, _ *rivertype.JobRow, cause any, trace string) *river.ErrorHandlerResult {
-	p.report(troubleWorking, fmt.Errorf("panic: %v\n%s", cause, trace))
-	return nil
+// attempt makes a panic a failure like any other. River would recover it too, but in silence and with no pause.
+func (r *runner) attempt(ctx context.Context, key string) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return r.Work(ctx, key)
 }
 
 var unfinished = []rivertype.JobState{rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRunning, rivertype.JobStateScheduled}

@@ -8,70 +8,66 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fresnel/fresnel/internal/anomaly"
 	"github.com/fresnel/fresnel/internal/source"
 	"github.com/fresnel/fresnel/internal/tables/profile"
 	"github.com/fresnel/fresnel/internal/tables/store"
 )
 
-// collect measures the windows that have ended since the last time, and judges them. It changes
-// nothing if it fails, but for giving up on a backlog that takes too long.
+// collect measures the windows that have ended since the last time, and judges them. It adds
+// no figure if it fails.
 func (v *visit) collect(ctx context.Context) error {
 	t, end := v.table, v.lastEnd()
 	h, from, err := v.resume(ctx, end)
 	if err != nil {
 		return stateError{err}
 	}
-	for _, a := range v.alerts {
-		if a.Feedback == anomaly.Expected {
-			v.learn(a.Metric.Column, a.Digests)
-		}
-	}
+	v.learnFromAlerts()
 	plan := v.plan()
-	fresh := slices.DeleteFunc(slices.Clone(plan), func(w watched) bool { return h.place(w.ID) >= 0 })
 	latest, err := v.measure(ctx, plan, from, end)
-	if errors.Is(err, source.ErrInterrupted) && t.Interruptions > 0 && t.Basis == v.basis() && end.Sub(from) > v.width() {
-		t.Cursor = end.Add(-v.width())
+	if errors.Is(err, source.ErrInterrupted) && t.Interruptions > 0 && !h.isNew {
+		t.Cursor = end.Add(-v.width()) // a backlog that takes too long would only grow
 	}
 	if err != nil {
 		return err
+	}
+	fresh := slices.DeleteFunc(slices.Clone(plan), func(w watched) bool { return h.place(w.ID) >= 0 && t.SQL[w.Name] == w.SQL })
+	for _, w := range fresh {
+		h.clear(w.ID)
 	}
 	if err := v.backfill(ctx, h, fresh, from); err != nil {
 		return err
 	}
 	for _, w := range fresh { // with no past to learn an enum from, its first window is the norm
 		if w.Name == profile.NewValues && !h.hasValues(w.ID) {
-			v.learnFrom(latest.Windows, w.ID)
+			v.learn(w.Column, latest.Windows[0].NewDigests[w.Column])
 		}
 	}
 	for _, window := range latest.Windows {
 		v.discountKnown(window)
 		h.add(window, plan)
 	}
-	v.judge(h, plan, latest.Windows)
-	v.news.figures(t.Table, h, plan, latest.Windows, v.width())
-	v.noteFailures(latest.Failed)
-	t.Series, t.Basis, t.Cursor, t.Due = h.series, v.basis(), end, v.slot(end.Add(v.width()))
-	if v.update.Points, v.update.Forget = h.changed(), v.reach(end, v.Config.History); h.isNew {
-		v.update.Forget = v.now.Add(v.Config.History) // all that there was
+	if h.latest = latest.Windows; !h.isWindowed() && !t.MeasuredAt.IsZero() {
+		h.set(len(h.points)-1, elapsed, v.now.Sub(t.MeasuredAt).Seconds())
 	}
+	v.judge(h, plan)
+	v.news.figures(t.Table, h, plan)
+	v.noteFailures(latest.Failed)
+	t.Series, t.SQL, t.Basis, t.Cursor, t.MeasuredAt, t.Due = h.series, sqlOf(plan), v.basis(), end, v.now, v.slot(end.Add(v.width()))
+	v.update.Points, v.update.Afresh, v.update.Forget = h.changed(), h.isNew, v.horizon(end)
 	return nil
 }
 
 // resume gives the table's history, and where it ends.
 func (v *visit) resume(ctx context.Context, end time.Time) (h *history, from time.Time, err error) {
 	t := v.table
-	h = &history{width: v.width(), profile: t.Profile, isNew: t.Basis != v.basis(), places: map[profile.ID]int{}, dirty: map[time.Time]bool{}}
-	if h.isNew {
+	if t.Basis != v.basis() {
+		h = newHistory(t.Profile, v.width(), nil)
+		h.isNew = true
 		return h, end.Add(-v.width()), nil
 	}
-	for _, id := range t.Series {
-		h.addSeries(id)
-	}
-	if h.points, err = v.Store.Points(ctx, t.ID); t.Cursor.Before(v.reach(end, v.Config.Backfill)) {
-		return h, v.reach(end, v.Config.Backfill), err
-	}
-	return h, t.Cursor, err
+	h = newHistory(t.Profile, v.width(), t.Series)
+	h.points, err = v.Store.Points(ctx, t.ID)
+	return h, latest(t.Cursor, v.horizon(end)), err
 }
 
 func (v *visit) measure(ctx context.Context, plan []watched, from, to time.Time) (*profile.Measurement, error) {
@@ -87,7 +83,7 @@ func (v *visit) measure(ctx context.Context, plan []watched, from, to time.Time)
 
 // backfill gives new metrics a past. Without one, they only warm up more slowly.
 func (v *visit) backfill(ctx context.Context, h *history, fresh []watched, to time.Time) error {
-	if len(fresh) == 0 || v.table.Profile.Created == "" || v.Config.Backfill < v.width() {
+	if len(fresh) == 0 || !h.isWindowed() || v.Config.Backfill < v.width() {
 		return nil
 	}
 	past, err := v.measure(ctx, fresh, v.reach(to, v.Config.Backfill), to)
@@ -97,38 +93,45 @@ func (v *visit) backfill(ctx context.Context, h *history, fresh []watched, to ti
 	} else if err != nil {
 		return err
 	}
-	// Before its first row, a table was not empty: it did not exist, or its rows have expired. That window is partial.
-	first := slices.IndexFunc(past.Windows, func(w profile.Window) bool { return w.Rows > 0 })
-	if first < 0 {
-		return nil
-	}
+	// Before its first row, a table was not empty: it did not exist, or its rows have expired.
+	first := firstWhole(past.Windows, func(w profile.Window) bool { return w.Rows > 0 })
+	firstOf := map[string]int{}
 	for _, w := range fresh {
-		if w.Name == profile.NewValues {
-			v.learnFrom(past.Windows, w.ID)
+		if w.Name == profile.Nulls && !h.isNew { // nor was an added column null before its first value
+			firstOf[w.Column] = firstWhole(past.Windows, func(window profile.Window) bool { return window.Rows > 0 && window.Values[w.ID] < 1 })
 		}
 	}
-	if first > 0 {
-		first++
-	}
-	for _, window := range past.Windows[first:] {
-		v.discountKnown(window)
-		h.add(window, fresh)
+	for i, window := range past.Windows {
+		if v.discountKnown(window); i >= first {
+			h.add(window, slices.DeleteFunc(slices.Clone(fresh), func(w watched) bool { return i < firstOf[w.Column] }))
+		}
+		for column, digests := range window.NewDigests {
+			v.learn(column, digests)
+		}
 	}
 	return nil
 }
 
-func (v *visit) learnFrom(windows []profile.Window, id profile.ID) {
-	for _, window := range windows {
-		v.learn(id.Column, window.NewDigests[id.Column])
+// firstWhole finds where something has begun, past the window that has only a part of it.
+func firstWhole(windows []profile.Window, hasBegun func(profile.Window) bool) int {
+	switch i := slices.IndexFunc(windows, hasBegun); i {
+	case -1:
+		return len(windows)
+	case 0:
+		return 0
+	default:
+		return i + 1
 	}
 }
 
-// discountKnown takes out the values that were learned after the window was measured.
-func (v *visit) discountKnown(window profile.Window) {
-	for column, digests := range window.NewDigests {
-		digests = slices.DeleteFunc(digests, func(digest string) bool { return slices.Contains(v.table.Known[column], digest) })
-		window.NewDigests[column], window.Values[profile.ID{Column: column, Name: profile.NewValues}] = digests, float64(len(digests))
+func sqlOf(plan []watched) map[profile.Name]string {
+	sql := map[profile.Name]string{}
+	for _, w := range plan {
+		if w.SQL != "" {
+			sql[w.Name] = w.SQL
+		}
 	}
+	return sql
 }
 
 func (v *visit) noteFailures(failed map[profile.ID]string) {

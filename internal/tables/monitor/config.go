@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"time"
@@ -93,7 +94,7 @@ func (c *Config) Check() error {
 	for i, rule := range c.Tables {
 		wrong := rule.check()
 		if rule.Match.IsZero() {
-			wrong = errors.New("match: it is needed, as schema.table")
+			wrong = errors.New("match: found none, want schema.table or schema, with * for any characters")
 		}
 		if wrong != nil {
 			err = errors.Join(err, fmt.Errorf("tables::%d::%w", i, wrong))
@@ -116,7 +117,7 @@ func (s *Settings) check() error {
 	}
 	for i, rule := range s.Metrics {
 		if err := rule.check(); err != nil {
-			return fmt.Errorf("metrics::%d: %w", i, err)
+			return fmt.Errorf("metrics::%d::%w", i, err)
 		}
 	}
 	return nil
@@ -130,17 +131,23 @@ func (r *MetricRule) check() error {
 	case r.SQL != "" && (isTables || isColumns || !usersName.MatchString(string(r.Name))):
 		return fmt.Errorf("name: found %q, want one of your own for sql, of lower-case letters, digits and _", r.Name)
 	case r.SQL != "" && r.Column != "":
-		return errors.New("column: a metric with sql has none")
+		return fmt.Errorf("column: found %q, want none beside sql", r.Column)
 	case r.SQL == "" && r.Column != "" && !isColumns:
 		return fmt.Errorf("name: found %q, want one of %s", r.Name, profile.ColumnNames)
 	case r.SQL == "" && r.Column == "" && !isTables:
 		return fmt.Errorf("name: found %q, want one of %s, or give a column or sql", r.Name, profile.TableNames)
+	case !isFinite(r.Min):
+		return fmt.Errorf("min: found %v, want a finite number", *r.Min)
+	case !isFinite(r.Max):
+		return fmt.Errorf("max: found %v, want a finite number", *r.Max)
 	case r.Min != nil && r.Max != nil && *r.Min > *r.Max:
-		return fmt.Errorf("min: found %v, which is above max", *r.Min)
+		return fmt.Errorf("min: found %v, want at most max, which is %v", *r.Min, *r.Max)
 	default:
 		return nil
 	}
 }
+
+func isFinite(bound *float64) bool { return bound == nil || math.Abs(*bound) <= math.MaxFloat64 }
 
 func (s *Settings) accepted() []profile.Kind {
 	if s.Accept == nil {

@@ -32,7 +32,7 @@ func (m *Monitor) index(ctx context.Context, s store.Source) error {
 	})
 	if source.IsFault(err) || errors.Is(err, source.ErrInterrupted) {
 		m.Sink.Trouble(Indexing, m.Name, err.Error())
-		s.IndexDue, s.Tables = now.Add(min(indexRetry, m.Config.IndexInterval)), max(s.Tables, tables)
+		s.IndexDue, s.Tables = m.Config.nextIndex(now, min(indexRetry, m.Config.IndexInterval)), max(s.Tables, tables)
 		return m.Store.EndIndex(ctx, s, now.Add(-m.Config.History))
 	}
 	if err != nil {
@@ -52,16 +52,8 @@ func (m *Monitor) index(ctx context.Context, s store.Source) error {
 	} else {
 		m.Sink.Done(Indexing)
 	}
-	s.IndexedAt, s.IndexDue, s.Tables = now, now.Add(m.Config.IndexInterval), tables
-	if m.Config.Schedule == together { // so that it wakes the warehouse only with a burst
-		last := s.IndexDue.Add(-*m.defaults().Delay - time.Second)
-		s.IndexDue = floor(last, m.Config.Defaults.Interval).Add(m.Config.Defaults.Interval + *m.defaults().Delay)
-	}
+	s.IndexedAt, s.IndexDue, s.Tables = now, m.Config.nextIndex(now, m.Config.IndexInterval), tables
 	return m.Store.EndIndex(ctx, s, now.Add(-m.Config.History))
-}
-
-func (m *Monitor) defaults() Settings {
-	return (&Config{Defaults: m.Config.Defaults}).settingsFor(dialect.Table{})
 }
 
 // define sets what some schemas have now against what they had.

@@ -2,12 +2,10 @@ package monitor
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/fresnel/fresnel/internal/anomaly"
 	"github.com/fresnel/fresnel/internal/tables/profile"
@@ -24,58 +22,6 @@ type judged struct {
 
 func (j judged) isOutside() bool { return j.value < j.lower || j.value > j.upper }
 
-// judge opens and resolves alerts, by the newest windows.
-func (v *visit) judge(h *history, plan []watched, windows []profile.Window) {
-	incidents := map[profile.ID][]*store.Alert{}
-	for _, a := range v.alerts {
-		if a.IsOpen() && (h.isNew || !slices.ContainsFunc(plan, func(w watched) bool { return w.ID == a.Metric })) {
-			v.news.abandon(v.table.Table, a)
-			a.Resolved, v.update.Alerts = windows[0].End, append(v.update.Alerts, a)
-		}
-		if !h.isNew {
-			incidents[a.Metric] = append(incidents[a.Metric], a)
-		}
-	}
-	for _, w := range plan {
-		var open *store.Alert
-		if i := slices.IndexFunc(incidents[w.ID], (*store.Alert).IsOpen); i >= 0 {
-			open = incidents[w.ID][i]
-		}
-		j := v.newJudge(h, w, incidents[w.ID])
-		first := len(h.points) - len(windows)
-		for i, p := range h.points {
-			if verdict, ok := j.next(p, i >= first); ok && i >= first {
-				open = v.follow(w, open, verdict, windows[i-first])
-			}
-		}
-	}
-}
-
-// follow moves a metric's incident on by one point, and gives the alert that is then open.
-func (v *visit) follow(w watched, open *store.Alert, j judged, window profile.Window) *store.Alert {
-	// A table that stays silent is not well again just because that has become usual.
-	stillSilent := w.Name == profile.Staleness && window.Rows == 0 && open != nil && open.Feedback != anomaly.Expected
-	switch {
-	case open == nil && j.firing && j.isOutside():
-		id := xxh3.HashString(fmt.Sprint(v.table.ID, w.ID, j.time.Unix())) // the same if this is done again
-		open = &store.Alert{ID: fmt.Sprintf("%012x", id>>16), Metric: w.ID, Opened: j.time}
-		open.Summary = v.news.alert(v.table.Table, open, j)
-	case open != nil && !j.firing && !stillSilent:
-		open.Resolved = j.time
-		v.news.alert(v.table.Table, open, j)
-	case open == nil || w.Name != profile.NewValues:
-		return open
-	}
-	if w.Name == profile.NewValues {
-		digests := slices.Compact(slices.Sorted(slices.Values(append(open.Digests, window.NewDigests[w.Column]...))))
-		open.Digests = digests[:min(len(digests), mostKnown)]
-	}
-	if v.update.Alerts = append(v.update.Alerts, open); !open.IsOpen() {
-		return nil
-	}
-	return open
-}
-
 // A judge replays one metric's history. Keeping no model lets feedback rewrite what was learned.
 type judge struct {
 	watched
@@ -84,57 +30,101 @@ type judge struct {
 	detector  *anomaly.Detector
 	noise     noise
 
-	// A count of faults that has always been 0 needs no warm-up: any other value is news.
-	isFlawless, hasPast bool
 	// A running total is judged by its change, and a table that has had no rows lately cannot be late.
 	isUnjudged bool
+	// An enum that is closed has no room for a new value.
+	isClosed bool
+	// A count of faults that has always been 0 needs no warm-up: more than a few strays is news.
+	isFlawless, hasPast bool
+	strays              float64
 }
 
-var countsFaults = []profile.Name{profile.Duplicates, profile.NewValues, profile.NonFinite, profile.Malformed}
+// mostStrays is how many values of a window may repeat, or be mistyped, by chance.
+const mostStrays = 2
 
 func (v *visit) newJudge(h *history, w watched, incidents []*store.Alert) *judge {
-	j := &judge{watched: w, place: h.place(w.ID), incidents: incidents, isFlawless: slices.Contains(countsFaults, w.Name)}
-	side := anomaly.Both
-	if j.isFlawless || w.Name == profile.Staleness {
-		side = anomaly.Above
+	j := &judge{watched: w, place: h.place(w.ID), incidents: incidents}
+	side := anomaly.Above
+	switch w.Name {
+	case profile.NewValues:
+		j.isClosed = !j.keepsGrowing(h)
+	case profile.NonFinite:
+		j.isFlawless = true
+	case profile.Duplicates, profile.Malformed:
+		if j.isFlawless = true; w.Name == profile.Malformed || !identifiesRows(h.profile, w.Column) {
+			j.strays = mostStrays
+		}
+	case profile.Staleness:
+		j.isUnjudged = !slices.ContainsFunc(h.points, func(p store.Point) bool { return p.At(h.place(rowCount)) > 0 })
+	default:
+		side, j.isUnjudged = anomaly.Both, w.ID == rowCount && !h.isWindowed()
 	}
 	options := anomaly.Options{Sensitivity: cmp.Or(w.rule.Sensitivity, v.Sensitivity), Side: cmp.Or(w.rule.Side, side)}
-	j.detector, j.noise = anomaly.New(options), newNoise(h, w, options.Sensitivity, v.Config.MaxRows)
-	rows := h.place(rowCount)
-	j.isUnjudged = w.ID == rowCount && h.profile.Created == "" ||
-		w.Name == profile.Staleness && !slices.ContainsFunc(h.points, func(p store.Point) bool { return p.At(rows) > 0 })
+	j.detector, j.noise = anomaly.New(options), newNoise(h, w.ID, options.Sensitivity, v.Config.MaxRows)
 	return j
+}
+
+// identifiesRows tells a table's own key from a column, such as a customer's id, that is unique only by luck.
+func identifiesRows(p *profile.Profile, column string) bool {
+	return p.Columns[0].Name == column || strings.EqualFold(column, "id")
+}
+
+// keepsGrowing reports whether new values are usual, as in a batch's number, which two days' sample takes for an enum.
+func (j *judge) keepsGrowing(h *history) bool {
+	const fewestWindows = 3
+	windows := 0
+	for _, p := range h.points[h.past()/2 : h.past()] {
+		if p.At(j.place) > 0 && j.incidentAt(p.Time) == nil {
+			windows++
+		}
+	}
+	return windows >= fewestWindows
+}
+
+func (j *judge) incidentAt(at time.Time) *store.Alert {
+	if i := slices.IndexFunc(j.incidents, func(a *store.Alert) bool { return a.Covers(at) }); i >= 0 {
+		return j.incidents[i]
+	}
+	return nil
 }
 
 // next gives false for a point that says nothing.
 func (j *judge) next(p store.Point, isNew bool) (judged, bool) {
 	result := judged{time: p.Time, value: p.At(j.place), lower: math.Inf(-1), upper: math.Inf(1)}
-	if math.IsNaN(result.value) {
+	switch {
+	case math.IsNaN(result.value):
 		return result, false
-	}
-	if j.rule.Min != nil || j.rule.Max != nil {
+	case j.rule.Min != nil || j.rule.Max != nil:
 		result.lower, result.upper = *cmp.Or(j.rule.Min, &result.lower), *cmp.Or(j.rule.Max, &result.upper)
-		result.firing = result.isOutside()
-		return result, true
+	case j.isClosed:
+		result.upper = 0
+	case !j.isUnjudged:
+		return j.byPast(p, result, isNew)
 	}
-	if j.isUnjudged {
-		return result, true
+	result.firing = result.isOutside()
+	return result, true
+}
+
+func (j *judge) byPast(p store.Point, result judged, isNew bool) (judged, bool) {
+	point, wasFault := anomaly.Point{Time: p.Time, Value: result.value}, false
+	if a := j.incidentAt(p.Time); a != nil && (!isNew || a.Feedback == anomaly.Real) {
+		point.Feedback, wasFault = a.Feedback, a.Feedback != anomaly.Expected
 	}
-	point, isFault := anomaly.Point{Time: p.Time, Value: result.value}, isNew
-	if i := slices.IndexFunc(j.incidents, func(a *store.Alert) bool { return a.Covers(p.Time) }); i >= 0 && !isNew {
-		point.Feedback, isFault = j.incidents[i].Feedback, j.incidents[i].Feedback != anomaly.Expected
-	}
-	tolerance, isEnough := j.noise.tolerance(p)
-	if isEnough {
-		point.Tolerance = tolerance
+	var isEnough bool
+	if point.Tolerance, isEnough = j.noise.tolerance(p); isEnough {
 		verdict := j.detector.Observe(point)
-		if result.lower, result.upper, result.firing = verdict.Lower, verdict.Upper, verdict.Firing; !verdict.Firing {
-			j.noise.learn(p, result.value)
-		}
+		result.lower, result.upper, result.firing = verdict.Lower, verdict.Upper, verdict.Firing
 	}
-	isStrict := j.Name == profile.NewValues || j.isFlawless && j.hasPast
-	if j.isFlawless, j.hasPast = j.isFlawless && (result.value == 0 || isStrict && isFault), true; isStrict {
-		result.lower, result.upper, result.firing = math.Inf(-1), 0, result.value > 0
+	isStrict := j.isFlawless && j.hasPast
+	if isStrict {
+		if result.lower, result.upper = math.Inf(-1), j.strays; j.Name == profile.Malformed {
+			result.upper = (j.strays + 0.5) / max(j.noise.values(p), 1) // it is a rate
+		}
+		result.firing = result.isOutside()
+	}
+	j.isFlawless, j.hasPast = j.isFlawless && (result.value == 0 || wasFault || isNew && result.firing), true
+	if !result.firing {
+		j.noise.learn(p, result.value)
 	}
 	return result, isEnough || isStrict
 }

@@ -89,8 +89,12 @@ func (m *Monitor) Work(ctx context.Context, key string) error {
 		return err
 	}
 	t, err := m.Store.Table(ctx, id)
-	if err != nil || t == nil || t.Status == store.Dropped || t.Due.After(m.Now()) || !m.filter().Keeps(t.Table) {
+	if err != nil || t == nil || t.Status == store.Dropped || t.Due.After(m.Now()) {
 		return err
+	}
+	if !m.filter().Keeps(t.Table) { // no index has succeeded since it was excluded
+		t.Due = m.Now().Add(m.Config.IndexInterval)
+		return m.Store.Save(ctx, t, store.Update{})
 	}
 	v := visit{Monitor: m, Settings: m.Config.settingsFor(t.Table), profiler: profile.New(m.Source), table: t, tables: s.Tables, now: m.Now().UTC()}
 	return v.run(ctx)

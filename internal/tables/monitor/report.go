@@ -78,11 +78,14 @@ func (r *report) changes(t dialect.Table, changes []change) {
 // alert tells that an incident has opened or is resolved, and gives the words.
 func (r *report) alert(t dialect.Table, a *store.Alert, j judged) string {
 	show := func(value float64) string { return spell(a.Metric.Name, value) }
-	verdict := "which is as expected again"
-	if a.IsOpen() {
-		if verdict = "above the bound of " + show(j.upper); j.value < j.lower {
-			verdict = "below the bound of " + show(j.lower)
-		}
+	var verdict string
+	switch {
+	case !a.IsOpen():
+		verdict = "which is as expected again"
+	case j.value < j.lower:
+		verdict = "below the bound of " + show(j.lower)
+	default:
+		verdict = "above the bound of " + show(j.upper)
 	}
 	summary := fmt.Sprintf("%s was %s at %s, %s", r.subject(t, a), show(j.value), j.time.Format(time.RFC3339), verdict)
 	attributes := r.tell(t, a, a.IsOpen(), summary)
@@ -117,9 +120,11 @@ func (r *report) tell(t dialect.Table, a *store.Alert, firing bool, summary stri
 	return attributes
 }
 
+const ratio = "1"
+
 var units = map[profile.Name]string{
 	profile.Rows: "{row}", profile.RowChange: "{row}", profile.Duplicates: "{row}", profile.NonFinite: "{row}", profile.NewValues: "{value}",
-	profile.Staleness: "s", profile.Nulls: "1", profile.Empties: "1", profile.Malformed: "1", profile.Trues: "1",
+	profile.Staleness: "s", profile.Nulls: ratio, profile.Empties: ratio, profile.Malformed: ratio, profile.Trues: ratio,
 	profile.MinLength: "{character}", profile.MeanLength: "{character}", profile.MaxLength: "{character}",
 }
 
@@ -127,7 +132,7 @@ func spell(name profile.Name, value float64) string {
 	switch size := math.Abs(value); {
 	case units[name] == "s" && size < 1e9:
 		return (time.Duration(value) * time.Second).String()
-	case units[name] == "1":
+	case units[name] == ratio:
 		return spell("", 100*value) + "%"
 	case size >= 1000 && size < 1e15:
 		return strconv.FormatFloat(value, 'f', 0, 64)
@@ -137,12 +142,12 @@ func spell(name profile.Name, value float64) string {
 }
 
 // figures adds a gauge for each metric, with a point for each of the newest windows.
-func (r *report) figures(t dialect.Table, h *history, plan []watched, windows []profile.Window, width time.Duration) {
+func (r *report) figures(t dialect.Table, h *history, plan []watched) {
 	resource := r.metrics.ResourceMetrics().AppendEmpty()
 	r.describe(resource.Resource())
 	metrics, gauges := resource.ScopeMetrics().AppendEmpty().Metrics(), map[profile.Name]pmetric.Gauge{}
 	for _, w := range plan {
-		for _, p := range h.points[len(h.points)-len(windows):] {
+		for _, p := range h.points[h.past():] {
 			value := p.At(h.place(w.ID))
 			if math.IsNaN(value) {
 				continue
@@ -154,7 +159,7 @@ func (r *report) figures(t dialect.Table, h *history, plan []watched, windows []
 				gauges[w.Name] = metric.SetEmptyGauge()
 			}
 			point := gauges[w.Name].DataPoints().AppendEmpty()
-			point.SetStartTimestamp(pcommon.NewTimestampFromTime(p.Time.Add(-width)))
+			point.SetStartTimestamp(pcommon.NewTimestampFromTime(p.Time.Add(-h.width)))
 			point.SetTimestamp(pcommon.NewTimestampFromTime(p.Time))
 			point.SetDoubleValue(value)
 			locate(point.Attributes(), t, w.Column)

@@ -1,6 +1,8 @@
 package monitor
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/fresnel/fresnel/internal/tables/dialect"
@@ -9,6 +11,8 @@ import (
 const (
 	// mostPoints bounds a table's history, and so the cost of judging it: 90 days of hours.
 	mostPoints = 2200
+	// fewestPoints outlasts the warm-up, which `history` would not with windows of a week.
+	fewestPoints = 30
 	// rampPerTable spreads the first, and largest, collections: a small source has its figures at once.
 	rampPerTable = 2 * time.Second
 	firstRetry   = 5 * time.Minute
@@ -17,10 +21,12 @@ const (
 // floor aligns windows to midnight UTC, and weekly ones to Monday.
 func floor(t time.Time, width time.Duration) time.Time { return t.UTC().Truncate(width) }
 
+func roundUp(d, unit time.Duration) time.Duration { return (d + unit - 1).Truncate(unit) }
+
 // width is that of the table's windows. Rows that have only a date all fall at midnight.
 func (v *visit) width() time.Duration {
 	if p := v.table.Profile; p != nil && p.Created != "" && p.Column(p.Created).Class == dialect.Date {
-		return (v.Interval + day - 1).Truncate(day)
+		return roundUp(v.Interval, day)
 	}
 	return v.Interval
 }
@@ -54,19 +60,29 @@ func (v *visit) retry() time.Time {
 		next = next.Add(v.width())
 	}
 	if n := v.table.Interruptions; n > 0 && n <= 3 && v.Config.Schedule == spread {
-		return minTime(next, v.now.Add(firstRetry<<(2*(n-1))))
+		return earliest(next, v.now.Add(firstRetry<<(2*(n-1))))
 	}
 	return next
 }
 
 // reach is how far back from a window's end some stretch of history goes, in whole windows.
 func (v *visit) reach(end time.Time, stretch time.Duration) time.Time {
-	return end.Add(-min(max(stretch/v.width(), 1), mostPoints) * v.width())
+	return end.Add(-min(stretch/v.width(), mostPoints) * v.width())
 }
 
-func minTime(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
+// horizon is where the history that is kept begins.
+func (v *visit) horizon(end time.Time) time.Time {
+	return v.reach(end, max(v.Config.History, fewestPoints*v.width()))
 }
+
+// nextIndex waits for a burst, where there are any, so that the index alone never wakes a warehouse.
+func (c *Config) nextIndex(now time.Time, after time.Duration) time.Time {
+	if c.Schedule != together {
+		return now.Add(after)
+	}
+	delay, interval := *cmp.Or(c.Defaults.Delay, new(time.Duration)), c.Defaults.Interval
+	return floor(now.Add(-delay), interval).Add(roundUp(after, interval) + delay)
+}
+
+func earliest(times ...time.Time) time.Time { return slices.MinFunc(times, time.Time.Compare) }
+func latest(times ...time.Time) time.Time   { return slices.MaxFunc(times, time.Time.Compare) }

@@ -1,20 +1,17 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/fresnel/fresnel/internal/anomaly"
 	"github.com/fresnel/fresnel/internal/source"
 	"github.com/fresnel/fresnel/internal/tables/profile"
 	"github.com/fresnel/fresnel/internal/tables/store"
 )
-
-// mostKnown bounds an enum's values, with all that it has learned since its profile.
-const mostKnown = 500
 
 // visit is one look at one table.
 type visit struct {
@@ -94,37 +91,32 @@ func (v *visit) profile(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for i, c := range fresh.Columns {
-		// The fault that is being alerted on must not become the norm.
-		if slices.ContainsFunc(v.alerts, func(a *store.Alert) bool { return a.IsOpen() && a.Metric.Column == c.Name }) {
-			if old := t.Profile.Column(c.Name); old != nil && old.Type == c.Type {
-				fresh.Columns[i] = *old
-				continue
-			}
+	for i := range fresh.Columns {
+		c, old := &fresh.Columns[i], new(profile.Column)
+		if t.Profile != nil {
+			old = cmp.Or(t.Profile.Column(c.Name), old)
 		}
-		v.learn(c.Name, c.Digests)
-		fresh.Columns[i].Digests = nil
+		// A fault that is in the sample must not become the norm.
+		if old.Type != c.Type || !old.Has(profile.Enum) {
+			v.learn(c.Name, c.Digests)
+		}
+		if c.Digests = nil; old.Type == c.Type {
+			keepRules(c, old)
+		}
 	}
 	t.Status, t.Profile = store.Profiled, fresh
 	return nil
 }
 
-// learn takes values for part of an enum, unless a person has called them a fault.
-func (v *visit) learn(column string, digests []string) {
-	known := v.table.Known[column]
-	for _, digest := range digests {
-		isFault := func(a *store.Alert) bool {
-			return a.Feedback == anomaly.Real && a.Metric.Column == column && slices.Contains(a.Digests, digest)
+// rules are the suggestions that a few bad rows in a sample take away. A column has at most one of each set.
+var rules = [][]profile.Kind{{profile.Enum}, {profile.Unique}, {profile.UUID, profile.Email, profile.URL, profile.IP, profile.Timestamp}}
+
+func keepRules(c, old *profile.Column) {
+	for _, kinds := range rules {
+		isRule := func(s profile.Suggestion) bool { return slices.Contains(kinds, s.Kind) }
+		if i := slices.IndexFunc(old.Suggestions, isRule); i >= 0 && !slices.ContainsFunc(c.Suggestions, isRule) {
+			c.Suggestions = append(c.Suggestions, old.Suggestions[i])
 		}
-		if len(known) < mostKnown && !slices.Contains(known, digest) && !slices.ContainsFunc(v.alerts, isFault) {
-			known = append(known, digest)
-		}
-	}
-	if len(known) > 0 {
-		if v.table.Known == nil {
-			v.table.Known = map[string][]string{}
-		}
-		v.table.Known[column] = known
 	}
 }
 

@@ -35,10 +35,13 @@ type Progress struct {
 
 	// Basis is what the windows go by. Points of another cannot be compared.
 	Basis string `json:"basis,omitempty"`
-	// Cursor is the end of the last window that was measured.
-	Cursor time.Time `json:"cursor,omitzero"`
+	// Cursor is the end of the last window that was measured, and MeasuredAt is when.
+	Cursor     time.Time `json:"cursor,omitzero"`
+	MeasuredAt time.Time `json:"measured_at,omitzero"`
 	// Series gives each metric its place in a point. It only grows.
 	Series []profile.ID `json:"series,omitempty"`
+	// SQL is what a user's series were measured by.
+	SQL map[profile.Name]string `json:"sql,omitempty"`
 	// Known has the digests of each enum's values.
 	Known  map[string][]string `json:"known,omitempty"`
 	Failed []Failure           `json:"failed,omitempty"`
@@ -99,6 +102,8 @@ func (s *Store) Points(ctx context.Context, id int64) ([]Point, error) {
 type Update struct {
 	// Forget removes the points up to a time, and the alerts that were resolved by then.
 	Forget time.Time
+	// Afresh removes all the points that are stored.
+	Afresh bool
 	Points []Point
 	Alerts []*Alert
 }
@@ -113,6 +118,11 @@ func (s *Store) Save(ctx context.Context, t *Table, u Update) error {
 		}
 		if changed, err := result.RowsAffected(); err != nil || changed == 0 {
 			return err
+		}
+		if u.Afresh {
+			if _, err := tx.ExecContext(ctx, `DELETE FROM profiler_points WHERE table_id = $1`, t.ID); err != nil {
+				return err
+			}
 		}
 		if !u.Forget.IsZero() {
 			for _, rows := range []string{"profiler_points WHERE time <= $2", "profiler_alerts WHERE resolved BETWEEN 1 AND $2"} {

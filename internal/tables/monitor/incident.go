@@ -1,0 +1,68 @@
+package monitor
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/fresnel/fresnel/internal/anomaly"
+	"github.com/fresnel/fresnel/internal/tables/profile"
+	"github.com/fresnel/fresnel/internal/tables/store"
+)
+
+// judge opens and resolves alerts, by the newest windows.
+func (v *visit) judge(h *history, plan []watched) {
+	incidents := map[profile.ID][]*store.Alert{}
+	for _, a := range v.alerts {
+		if a.IsOpen() && (h.isNew || !slices.ContainsFunc(plan, func(w watched) bool { return w.ID == a.Metric })) {
+			v.news.abandon(v.table.Table, a)
+			a.Resolved, v.update.Alerts = v.now, append(v.update.Alerts, a)
+		}
+		incidents[a.Metric] = append(incidents[a.Metric], a)
+	}
+	for _, w := range plan {
+		j, told := v.newJudge(h, w, incidents[w.ID]), slices.Clone(incidents[w.ID])
+		for _, p := range h.points[:h.past()] {
+			j.next(p, false)
+		}
+		for i, p := range h.points[h.past():] {
+			if verdict, ok := j.next(p, true); ok {
+				told = v.follow(w, told, verdict, h.latest[i])
+			}
+		}
+	}
+}
+
+// follow moves a metric's incidents on by one point.
+func (v *visit) follow(w watched, incidents []*store.Alert, j judged, window profile.Window) []*store.Alert {
+	var open *store.Alert
+	if i := slices.IndexFunc(incidents, (*store.Alert).IsOpen); i >= 0 {
+		open = incidents[i]
+	}
+	if w.Name == profile.Staleness && window.Rows == 0 {
+		// One silence is one incident. Rows end it, or a person, but not that it has become usual.
+		began := j.time.Add(-time.Duration(j.value) * time.Second)
+		if slices.ContainsFunc(incidents, func(a *store.Alert) bool { return a.Opened.After(began) }) {
+			j.firing = open != nil && open.Feedback != anomaly.Expected
+		}
+	}
+	switch {
+	case open == nil && j.firing && j.isOutside():
+		id := xxh3.HashString(fmt.Sprint(v.table.ID, w.ID, j.time.Unix())) // the same if this is done again
+		open = &store.Alert{ID: fmt.Sprintf("%012x", id>>16), Metric: w.ID, Opened: j.time}
+		open.Summary, incidents = v.news.alert(v.table.Table, open, j), append(incidents, open)
+	case open != nil && !j.firing:
+		open.Resolved = j.time
+		v.news.alert(v.table.Table, open, j)
+	case open == nil || w.Name != profile.NewValues:
+		return incidents
+	}
+	if w.Name == profile.NewValues {
+		digests := slices.Compact(slices.Sorted(slices.Values(append(open.Digests, window.NewDigests[w.Column]...))))
+		open.Digests = digests[:min(len(digests), mostKnown)]
+	}
+	v.update.Alerts = append(v.update.Alerts, open)
+	return incidents
+}
