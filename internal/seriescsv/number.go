@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/width"
 )
 
 // Decimal is the mark before a number's fraction. The other mark may group thousands.
@@ -57,19 +59,19 @@ func readValues(cells []cell, mark Decimal, separator rune) ([]float64, error) {
 	case mark != "":
 		conventions = []convention[float64]{mark.read}
 	case impliesPoint(cells, separator):
-		conventions = conventions[:1]
+		if values, err := readColumn(cells, Point.read); err == nil {
+			return values, nil
+		}
 	}
 	same := func(a, b float64) bool { return a == b || math.IsNaN(a) }
 	return settle(cells, conventions, same, "give --decimal point or --decimal comma")
 }
 
-// impliesPoint reports whether 1.234 is safely a fraction: where commas separate the fields and
-// no value has one, or where tabs do and every value has one point.
+// impliesPoint reports whether a file's form speaks for a decimal point: commas separate its
+// fields, or tabs do and every value has a point.
 func impliesPoint(cells []cell, separator rune) bool {
-	return separator != ';' && !slices.ContainsFunc(cells, func(c cell) bool {
-		points := strings.Count(c.text, ".")
-		return strings.Contains(c.text, ",") || points > 1 || points == 0 && separator != ',' && !isGap(c.text)
-	})
+	lacksPoint := func(c cell) bool { return !strings.Contains(c.text, ".") && !isGap(c.text) }
+	return separator == ',' || separator != ';' && !slices.ContainsFunc(cells, lacksPoint)
 }
 
 // read gives NaN for a gap.
@@ -89,7 +91,7 @@ func (d Decimal) parse(text string) (float64, error) {
 	trim := func(s string) string {
 		return strings.TrimFunc(s, func(r rune) bool { return r == ' ' || unicode.Is(unicode.Sc, r) })
 	}
-	text = trim(strings.TrimPrefix(typography.Replace(text), "'"))
+	text = trim(strings.TrimPrefix(typography.Replace(width.Fold.String(text)), "'"))
 	sign := "-"
 	switch {
 	case strings.HasPrefix(text, "(") && strings.HasSuffix(text, ")"):

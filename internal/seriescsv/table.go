@@ -17,6 +17,10 @@ var (
 	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	// sepLine is the first line by which Excel is told the separator.
 	sepLine = regexp.MustCompile(`^(?i)"?sep=([,;\t| :])"?[,;\t]*\n`)
+	// totalLabel starts the row that a spreadsheet adds below a table.
+	totalLabel = regexp.MustCompile(`^(?i)(grand )?(totals?|sum):?$`)
+	// remark starts a comment, or the fence around a table that was pasted from Markdown.
+	remark = regexp.MustCompile("^(# |```)")
 )
 
 // record is a row that is not empty.
@@ -80,6 +84,9 @@ func split(text string) (table, error) {
 		first--
 	}
 	t.rows = all[first:]
+	if last := len(t.rows) - 1; last > 0 && totalLabel.MatchString(t.rows[last].fields[0]) {
+		t.rows = t.rows[:last]
+	}
 	if first > 0 && len(all[first-1].fields) > 1 {
 		t.header = all[first-1]
 		// Files that were joined repeat it.
@@ -130,7 +137,7 @@ func records(text string, separator rune, most int) ([]record, error) {
 		for len(fields) > 0 && fields[len(fields)-1] == "" {
 			fields = fields[:len(fields)-1]
 		}
-		if len(fields) > 0 && !strings.HasPrefix(fields[0], "# ") {
+		if len(fields) > 0 && !remark.MatchString(fields[0]) {
 			all = append(all, record{line, fields})
 		}
 	}
