@@ -32,16 +32,19 @@ func (d *Detector) Observe(p Point) Verdict {
 	if math.IsInf(s.value, 0) {
 		s.value = math.NaN()
 	}
-	b := unbounded
+	both := unbounded
 	if d.watch != nil {
-		b = d.judge(s).watched(d.options.Side)
+		both = d.judge(s)
 	}
+	b := both.watched(d.options.Side)
 	v := Verdict{Lower: b.lower, Upper: b.upper, Firing: d.firing}
 	if math.IsNaN(s.value) {
 		return v
 	}
-	outside := s.feedback != Expected && b.excludes(s.value)
-	v.Firing = (d.firing || outside) && d.watch.incident != nil
+	// The watch follows both sides, so that it learns alike whichever is reported.
+	opens := b.excludes(s.value)
+	goesOn := d.firing && !both.excludes(s.value)
+	v.Firing = (opens || goesOn) && d.watch.incident != nil
 	v.Alert = v.Firing && !d.firing
 	d.firing = v.Firing
 	d.remember(s)
@@ -54,13 +57,14 @@ func (d *Detector) judge(s sample) bounds {
 	if !math.IsNaN(s.value) {
 		d.last = s
 	}
+	s.repeat = s.at == last.at && s.value == last.value
 	base, unit := 0.0, d.rhythm.unit
 	if d.rhythm.total {
 		steps := (s.at - last.at) / d.rhythm.step
-		base, unit = last.value, unit*max(steps, 0.5)
-		if steps < 0.5 || steps > 1.5 {
-			return unbounded
+		if s.offBeat = steps < 0.5 || steps > 1.5; s.offBeat {
+			steps = max(1, math.Ceil(steps))
 		}
+		base, unit = last.value, min(unit*steps, math.MaxFloat64)
 	}
 	s.value, s.tolerance = clamp((s.value-base)/unit, -largest, largest), s.tolerance/unit
 	b := d.watch.judge(s)
@@ -81,6 +85,10 @@ func (d *Detector) remember(s sample) {
 	r := inferRhythm(d.history[max(0, len(d.history)-rhythmSpan):])
 	if d.watch != nil && d.rhythm.suits(r) {
 		return
+	}
+	if d.watch != nil && !d.rhythm.sameStep(r) {
+		// Values at the old step, such as counts of a day's rows, say little about those at the new.
+		d.history = d.history[len(d.history)-min(len(d.history), rhythmSpan)/2:]
 	}
 	d.rhythm, d.last = r, sample{at: d.history[0].at - r.step, value: math.NaN()}
 	d.watch = &watch{model: newModel(r, d.options.Sensitivity)}

@@ -2,9 +2,6 @@ package anomaly
 
 import "math"
 
-var Patience = 72.0
-var Calm = 12.0
-
 // incident is a run of points that began outside the bounds. They are held back from the model
 // until it is known whether they were a fault or a new level.
 type incident struct {
@@ -18,30 +15,32 @@ type heldSample struct {
 	sample
 	forecast float64
 	outside  bool
+	foreseen bool // a longer cycle than the chosen one had it nearly right
 }
 
 // add weighs one more point, and reports whether the incident is over.
 func (in *incident) add(s sample, o *outlook, r rhythm) (over bool) {
 	outside := o.excludes(s.value)
-	if s.feedback != Real {
-		in.held = append(in.held, heldSample{s, o.forecast, outside})
+	if s.teaches() {
+		in.held = append(in.held, heldSample{s, o.forecast, outside, o.foresaw(s.value)})
 	}
 	switch {
 	case outside:
 		in.calm = 0
 		in.values, in.forecasts = in.values+s.value, in.forecasts+o.forecast
 	case in.refutedBy(s.value, o):
-		in.calm += 1 / float64(r.points(3*hour, 1, int(Calm)))
+		in.calm += 1 / float64(r.points(3*hour, 1, 12))
 	default:
-		in.calm += 1 / float64(r.points(16*hour, 2, 3*int(Calm)))
+		// Weak evidence must outlast a night, or in daily data a weekend.
+		in.calm += 1 / float64(r.points(16*hour, 3, 36))
 	}
-	return in.calm > 0.999
+	return in.calm > 0.999 // 1, but for rounding
 }
 
 // refutedBy reports whether a value inside the bounds shows that the fault has ended. One near the
 // bound does not, nor one at a quiet time, when the fault would have stayed inside too.
 func (in *incident) refutedBy(value float64, o *outlook) bool {
-	if in.forecasts > 0 && o.lower < o.upper && in.values < in.forecasts && !o.excludes(o.forecast*in.values/in.forecasts) {
+	if in.forecasts > 0 && in.values < in.forecasts && !o.excludes(o.forecast*in.values/in.forecasts) {
 		return false
 	}
 	if in.values > in.forecasts {
@@ -52,16 +51,24 @@ func (in *incident) refutedBy(value float64, o *outlook) bool {
 
 // patience is the number of points after which an incident is taken for a new level. It outlasts
 // a long weekend.
-func (r rhythm) patience() int { return r.points(3*day, 7, int(Patience)) }
+func (r rhythm) patience() int { return r.points(3*day, 7, 72) }
 
 // fitShift explains samples as their forecasts times a factor or, if that is clearly better, plus an offset.
 func fitShift(held []heldSample) shift {
 	var ratios, offsets []float64
+	foreseen := 0
 	for _, h := range held {
+		if h.foreseen {
+			foreseen++
+		}
 		offsets = append(offsets, h.value-h.forecast)
 		if h.forecast > 0 && h.value >= 0 {
 			ratios = append(ratios, min(h.value/h.forecast, largest))
 		}
+	}
+	if 2*foreseen > len(held) {
+		// The level has not moved: the wrong cycle was chosen.
+		return shift{factor: 1}
 	}
 	moved := shift{factor: 1, offset: median(offsets)}
 	if 2*len(ratios) <= len(held) {
@@ -73,7 +80,7 @@ func fitShift(held []heldSample) shift {
 		movedMiss += math.Abs(h.value - moved.apply(h.forecast))
 		scaledMiss += math.Abs(h.value - scaled.apply(h.forecast))
 	}
-	if movedMiss < 0.9*scaledMiss {
+	if len(held) > 1 && movedMiss < 0.9*scaledMiss {
 		return moved
 	}
 	return scaled

@@ -1,32 +1,15 @@
 package anomaly
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // largest limits values, in the rhythm's unit, so that sums of their products stay finite.
 const largest = 1e60
 
-var (
-	TrendDays   = 21.0
-	TrendMax    = 500.0
-	MemoryDays  = 56.0
-	MemoryMax   = 4096.0
-	Advantage   = 0.9
-	SteadyEvery = 3600.0
+// How far back errors and trends are drawn from. Both are also limited in points.
+const (
+	errorMemory = 8 * week
+	trendMemory = 3 * week
 )
-
-// forecaster is one cycle with one kind of growth.
-type forecaster struct {
-	cycle  cycle
-	growth growth
-}
-
-// forecasts holds every forecaster's view of one point: NaN where its slot is still empty.
-type forecasts [cycles][growths]float64
-
-func (f *forecasts) by(who forecaster) float64 { return f[who.cycle][who.growth] }
 
 // standing says how far a point is to be trusted.
 type standing uint8
@@ -54,7 +37,9 @@ type model struct {
 	keep     float64 // the share of a trend's evidence that outlives each point
 	chosen   forecaster
 	noise    noise
-	stale    int // outcomes since the last review
+	swing    float64 // the range of the chosen cycle
+	current  int     // how many of the latest outcomes show the noise as it is now
+	stale    int     // outcomes since the last review
 	grain    grain
 	negative bool // an ordinary value was below zero
 }
@@ -63,8 +48,8 @@ func newModel(r rhythm, sensitivity Sensitivity) *model {
 	m := &model{
 		rhythm: r,
 		strict: newStrictness(sensitivity, r),
-		memory: r.points(MemoryDays*day, 90, int(MemoryMax)),
-		keep:   1 - 1/float64(r.points(TrendDays*day, 14, int(TrendMax))),
+		memory: r.points(errorMemory, 90, 4096),
+		keep:   1 - 1/float64(r.points(trendMemory, 14, 500)),
 	}
 	perDay := int(day / r.tick)
 	for c, days := range [cycles]int{daily: 1, workweek: 2, weekly: 7} {
@@ -82,15 +67,16 @@ func (m *model) clone() *model {
 	return &c
 }
 
-// learn takes in a sample. One that is not ordinary enters only the weekly slots, where it
-// counts for something if it comes back.
+// learn takes in a sample. One that is not ordinary moves no trend, and enters only the slots of
+// the week's cycles, where it counts for something if it keeps coming back.
 func (m *model) learn(s sample, o *outlook, standing standing) {
-	out := outcome{value: s.value, forecasts: o.forecasts, standing: standing}
 	m.grain.add(s.value, m.rhythm.unit)
-	m.record(out)
+	m.record(outcome{s.value, o.forecasts, standing})
 	if standing != ordinary {
 		for _, slot := range o.slots[workweek:] {
-			slot.add(s.at, s.value, o.tick)
+			if slot.seen != 1 { // one value could not outvote it
+				slot.add(s.at, s.value, o.tick)
+			}
 		}
 		return
 	}
@@ -106,7 +92,8 @@ func (m *model) learn(s sample, o *outlook, standing standing) {
 		}
 		tick := o.tick
 		if cycle(c) == steady {
-			tick /= max(1, int64(SteadyEvery/m.rhythm.tick))
+			// At most one value an hour, lest a burst become the forecast within minutes.
+			tick /= max(1, int64(hour/m.rhythm.tick))
 		}
 		slot.add(s.at, s.value, tick)
 	}
@@ -118,11 +105,12 @@ func (m *model) record(out outcome) {
 		m.outcomes = slices.Delete(m.outcomes, 0, len(m.outcomes)-m.memory)
 	}
 	m.outcomes = append(m.outcomes, out)
+	m.current = min(m.current+1, m.memory)
 	if m.noise.count == 0 {
 		return
 	}
 	m.noise.add(&out, m.chosen)
-	if m.stale++; m.stale > len(m.outcomes)/8 {
+	if m.stale++; m.stale > m.current/6 {
 		m.review()
 	}
 }
@@ -131,43 +119,7 @@ func (m *model) record(out outcome) {
 func (m *model) review() {
 	outcomes := m.outcomes[max(0, len(m.outcomes)-m.memory):]
 	m.chosen = choose(outcomes, m.chosen)
-	m.noise = measure(outcomes, m.chosen, m.negative, m.rhythm.points(Episode*hour, 1, 36))
-	m.stale = 0
-}
-
-var Episode = 6.0
-var CapK = 5.0
-
-// choose prefers the simpler of two forecasters unless the other erred clearly less, at the
-// points where both had a view.
-func choose(outcomes []outcome, incumbent forecaster) forecaster {
-	// No error counts for more than the third largest, so that a wild point or two decide nothing.
-	var worst peaks
-	for i := range outcomes {
-		if miss := math.Abs(outcomes[i].value - outcomes[i].forecasts.by(incumbent)); miss > worst[len(worst)-1] {
-			worst.insert(miss)
-		}
-	}
-	limit := CapK * worst[len(worst)-1]
-	if limit == 0 {
-		limit = largest
-	}
-	var best forecaster
-	for c := range cycles {
-		for g := range growths {
-			rival := forecaster{c, g}
-			var bestLoss, rivalLoss float64
-			for i := range outcomes {
-				o := &outcomes[i]
-				if a, b := o.value-o.forecasts.by(best), o.value-o.forecasts.by(rival); !math.IsNaN(a + b) {
-					a, b = clamp(a, -limit, limit), clamp(b, -limit, limit)
-					bestLoss, rivalLoss = bestLoss+a*a, rivalLoss+b*b
-				}
-			}
-			if rivalLoss < Advantage*bestLoss {
-				best = rival
-			}
-		}
-	}
-	return best
+	m.noise = measure(outcomes[len(outcomes)-m.current:], m.chosen, m.negative, m.rhythm.points(6*hour, 1, 36))
+	span := m.seasons[m.chosen.cycle].span()
+	m.swing, m.stale = max(0, span.upper-span.lower), 0
 }

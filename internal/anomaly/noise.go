@@ -5,41 +5,6 @@ import (
 	"slices"
 )
 
-var (
-	Z        = 4.0
-	Margin   = 1.1
-	Slack    = 1.5
-	BSlack   = 1.0
-	Doubt    = 7.0
-	Soft     = 0.05
-	Evidence = 2.0
-	Burst    = 0.1
-	Pair     = 0.75
-	Mode     = 0.0
-	WN       = 0.0
-)
-
-// strictness is what a sensitivity comes to for one series.
-type strictness struct {
-	sigmas float64 // the least distance to a bound, in standard deviations
-	margin float64 // the least distance to a bound, in multiples of the largest usual error
-}
-
-func newStrictness(s Sensitivity, r rhythm) strictness {
-	width := 1.0
-	switch s {
-	case Low:
-		width = 1.5
-	case High:
-		width = 0.8
-	case Highest:
-		width = 0.65
-	}
-	// More points in a day are more chances of a false alert, which a Gaussian tail makes up for thus.
-	chances := clamp(day/r.step, 1, 24)
-	return strictness{sigmas: width * math.Sqrt(Z*Z+2*math.Log(chances)), margin: width * Margin}
-}
-
 // noise describes a forecaster's errors.
 type noise struct {
 	count int
@@ -56,6 +21,9 @@ type noise struct {
 // measure describes a forecaster's errors at some outcomes.
 func measure(outcomes []outcome, who forecaster, negative bool, episode int) noise {
 	values, forecasts := trusted(outcomes, who)
+	if who.cycle != steady {
+		values, forecasts = withoutIdle(values, forecasts)
+	}
 	n := noise{count: len(values), scale: scale{kind: plain}, episode: episode}
 	if n.count == 0 {
 		return n
@@ -67,20 +35,14 @@ func measure(outcomes []outcome, who forecaster, negative bool, episode int) noi
 	n.sigma = deviation(errors)
 	n.bursty = comeInRuns(errors, n.sigma)
 	if n.bursty && n.scale.kind != plain {
-		if who.cycle == steady || Mode == 1 {
+		// Bursts pass for noise that grows with the level, and a scale that allowed for it would hide them.
+		n.scale.kind = root
+		if who.cycle == steady {
 			n.scale.kind = plain
-		} else if Mode == 0 {
-			n.scale.kind = root
 		}
 		n.sigma = deviation(n.scale.errors(values, forecasts))
 	}
-	exact := 0
-	for i, v := range values {
-		if math.Abs(v-forecasts[i]) <= 1e-6*math.Abs(v) {
-			exact++
-		}
-	}
-	n.flat = 2*exact > n.count
+	n.flat = mostlyExact(values, forecasts)
 	for i := range outcomes {
 		n.add(&outcomes[i], who)
 	}
@@ -98,6 +60,22 @@ func trusted(outcomes []outcome, who forecaster) (values, forecasts []float64) {
 	return values, forecasts
 }
 
+// withoutIdle drops the times of a cycle at which nothing ever happens, as they would hide the
+// noise at the others. It drops none if there are no others.
+func withoutIdle(values, forecasts []float64) (_, _ []float64) {
+	n := 0
+	for i, v := range values {
+		if v != 0 || forecasts[i] != 0 {
+			values[n], forecasts[n] = v, forecasts[i]
+			n++
+		}
+	}
+	if n == 0 {
+		return values, forecasts
+	}
+	return values[:n], forecasts[:n]
+}
+
 // deviation is the root mean square of errors, each limited so that a few wild ones do not swell it.
 func deviation(errors []float64) float64 {
 	// A few hundred are enough to place the limit.
@@ -108,6 +86,10 @@ func deviation(errors []float64) float64 {
 	}
 	slices.Sort(sizes)
 	limit := 2.5 * sizes[(len(sizes)-1)*4/5] // 3.2 standard deviations of a Gaussian
+	if limit == 0 && len(sizes) > 2 {
+		// Most errors are nothing, but three that are something count.
+		limit = sizes[len(sizes)-3]
+	}
 	sum := 0.0
 	for _, e := range errors {
 		e = clamp(e, -limit, limit)
@@ -116,22 +98,36 @@ func deviation(errors []float64) float64 {
 	return math.Sqrt(sum / float64(len(errors)))
 }
 
-// comeInRuns reports whether each error is correlated with the one before, by more than chance.
+func mostlyExact(values, forecasts []float64) bool {
+	exact := 0
+	for i, v := range values {
+		if math.Abs(v-forecasts[i]) <= 1e-9*math.Abs(v) {
+			exact++
+		}
+	}
+	return 2*exact > len(values)
+}
+
+// comeInRuns reports whether each error is correlated with the one before, by 0.1 more than chance allows.
 func comeInRuns(errors []float64, sigma float64) bool {
 	var products, squares, previous float64
 	for _, e := range errors {
 		e = clamp(e, -3*sigma, 3*sigma)
 		products, squares, previous = products+e*previous, squares+e*e, e
 	}
-	return products > squares*(Burst+2/math.Sqrt(float64(len(errors))))
+	return products > squares*(0.1+2/math.Sqrt(float64(len(errors))))
 }
 
 func (n *noise) add(o *outcome, who forecaster) {
-	if forecast := o.forecasts.by(who); !math.IsNaN(forecast) {
-		miss := n.scale.to(o.value) - n.scale.to(forecast)
-		n.above.add(miss, o.standing, n.episode)
-		n.below.add(-miss, o.standing, n.episode)
+	forecast := o.forecasts.by(who)
+	// However often loads go missing from a regular series, that is no habit.
+	missedLoad := o.standing == suspect && !n.bursty && o.value >= 0 && o.value < 0.6*forecast
+	if math.IsNaN(forecast) || missedLoad {
+		return
 	}
+	miss := n.scale.error(o.value, forecast)
+	n.above.add(miss, o.standing, n.episode)
+	n.below.add(-miss, o.standing, n.episode)
 }
 
 // around gives the bounds for a forecast.
@@ -143,15 +139,15 @@ func (n *noise) around(forecast float64, strict strictness) bounds {
 // distance says how far from the forecast one bound lies, on the noise's scale.
 func (n *noise) distance(f *flank, strict strictness) float64 {
 	// Few errors may have been small by luck. This is close to what Student's t allows for that.
-	bell := strict.sigmas * n.sigma * (1 + Doubt/float64(n.count))
-	slack := Slack
+	bell := strict.sigmas * n.sigma * (1 + 7/float64(n.count))
+	slack := 2.0
 	if n.bursty {
-		slack = BSlack + WN/float64(n.count)
+		slack = 1
 	}
 	distance := max(bell, strict.margin*f.singles.reach(slack))
 	// Two large errors in a row are rarer than one, so after the first the bound draws in.
-	if second := max(Pair*bell, strict.margin*f.pairs.reach(slack)); f.last > second {
+	if second := max(pairShare*bell, strict.margin*f.pairs.reach(slack)); f.last > second {
 		distance = min(distance, second)
 	}
-	return max(distance, 1.25*f.vouched)
+	return max(distance, vouchedMargin*f.vouched)
 }

@@ -1,6 +1,9 @@
 package anomaly
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // bounds is a range of normal values.
 type bounds struct{ lower, upper float64 }
@@ -29,6 +32,7 @@ type place struct {
 	tick    int64
 	slots   [cycles]*slot
 	weekend bool
+	weekday *slot // the same time on working days
 }
 
 func (m *model) locate(s sample) place {
@@ -36,6 +40,7 @@ func (m *model) locate(s sample) place {
 	p := place{tick: m.rhythm.tickOf(s)}
 	ofWeek := (p.tick%(7*perDay) + 7*perDay) % (7 * perDay)
 	index := [cycles]int64{daily: ofWeek % perDay, workweek: ofWeek % perDay, weekly: ofWeek}
+	p.weekday = &m.seasons[workweek].slots[index[workweek]]
 	if p.weekend = ofWeek >= 5*perDay; p.weekend {
 		index[workweek] += perDay
 	}
@@ -51,6 +56,13 @@ type outlook struct {
 	bounds
 	forecasts forecasts
 	forecast  float64 // the chosen one
+}
+
+// foresaw reports whether a cycle of a week came much nearer to a value than the chosen forecast.
+func (o *outlook) foresaw(value float64) bool {
+	return slices.ContainsFunc(o.slots[workweek:], func(s *slot) bool {
+		return s.seen > 0 && 3*math.Abs(value-s.typical) < math.Abs(value-o.forecast)
+	})
 }
 
 func (m *model) predict(s sample) outlook {
@@ -76,6 +88,9 @@ func (m *model) predict(s sample) outlook {
 		if o.slots[weekly].seen < 2 {
 			m.allowForFirsts(&o)
 		}
+		if s.offBeat {
+			o.bounds = o.union(bounds{0, m.around(m.seasons[weekly].span().upper, s.tolerance).upper})
+		}
 	}
 	return o
 }
@@ -86,22 +101,34 @@ func (m *model) around(forecast, tolerance float64) bounds {
 	if m.noise.flat {
 		share = flatShare
 	}
-	least := max(tolerance, share*math.Abs(forecast))
+	size := math.Abs(forecast)
+	if size == 0 {
+		size = 1 // the unit, which is near the other values if there are any
+	}
+	// No forecast follows a cycle exactly, even one without noise.
+	least := max(tolerance, share*size, cycleShare*min(size, m.swing))
 	b := m.noise.around(forecast, m.strict).union(bounds{forecast - least, forecast + least})
 	return m.grain.widen(b, forecast, m.strict.sigmas)
 }
 
-// flatShare is the least distance to a bound in a history without noise, as a share of the forecast.
-const flatShare = 0.01
+// The least distances to a bound, as shares of the forecast.
+const (
+	flatShare  = 0.01 // in a history without noise
+	cycleShare = 0.05 // in one with a cycle, unless that swings by less than the forecast
+)
 
 // allowForFirsts widens the bounds at a time of the week that is hardly known yet.
 func (m *model) allowForFirsts(o *outlook) {
 	switch {
 	case o.weekend && o.slots[weekly].seen == 0:
-		o.bounds = o.union(bounds{0, 2 * o.forecast})
+		// The first weekend may be quiet, or twice as busy.
+		o.bounds = o.union(bounds{0, max(2*o.forecast, m.around(o.weekday.typical, 0).upper)})
+	case o.slots[workweek].seen == 0 && float64(len(m.outcomes))*m.rhythm.step < 4*day:
+		// The series began at a weekend, which says nothing of working days.
+		o.bounds = unbounded
 	case o.slots[workweek].seen == 0:
-		// All that is known of this time of day may come from a quiet weekend.
-		o.bounds = o.union(bounds{0, max(20*o.forecast, 4*o.upper)})
+		// The time of day is new.
+		o.bounds = o.union(bounds{0, m.around(m.seasons[workweek].span().upper, 0).upper})
 	}
 	// A cycle cannot prove itself before its second turn, so until then its forecast is allowed too.
 	for _, slot := range o.slots[workweek:] {

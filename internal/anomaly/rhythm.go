@@ -27,6 +27,15 @@ type sample struct {
 	value     float64
 	tolerance float64
 	feedback  Feedback
+	// offBeat marks an increase over much more or less than a step. It may span busy and quiet
+	// times, so it is judged loosely and never learned.
+	offBeat bool
+	// repeat marks a point with the time and value of the one before, which has nothing to teach.
+	repeat bool
+}
+
+func (s sample) teaches() bool {
+	return !math.IsNaN(s.value) && s.feedback != Real && !s.offBeat && !s.repeat
 }
 
 func newSample(p Point) sample {
@@ -67,7 +76,8 @@ func inferRhythm(history []sample) rhythm {
 		r.step = median(steps)
 	}
 	if len(sizes) > 0 {
-		r.unit = math.Ldexp(1, math.Ilogb(median(sizes)))
+		// The limit keeps the unit, and its inverse, within a float's range.
+		r.unit = math.Ldexp(1, max(math.Ilogb(median(sizes)), -1000))
 	}
 	for _, tick := range slices.Backward(tickLengths[:]) {
 		if tick >= 0.85*r.step {
@@ -75,15 +85,20 @@ func inferRhythm(history []sample) rhythm {
 		}
 	}
 	last := history[len(history)-1]
-	r.phase = math.Mod(last.at+last.zone, r.tick)
+	// A point just short of the hour, or of midnight, belongs to the tick that is about to start.
+	early := r.tick / 10
+	r.phase = math.Mod(last.at+last.zone+early, r.tick) - early
 	return r
 }
 
 // suits reports whether a model built for r will do for a series that now has the other rhythm.
 func (r rhythm) suits(other rhythm) bool {
-	within := func(a, b, factor float64) bool { return a/b < factor && b/a < factor }
-	return r.total == other.total && within(r.step, other.step, 1.8) && within(r.unit, other.unit, 1e30)
+	return r.total == other.total && r.sameStep(other) && within(r.unit, other.unit, 1e30)
 }
+
+func (r rhythm) sameStep(other rhythm) bool { return within(r.step, other.step, 3.5) }
+
+func within(a, b, factor float64) bool { return a/b < factor && b/a < factor }
 
 // isTotal reports whether the values hardly ever fall, and keep what they gain, unlike a sawtooth.
 func isTotal(history []sample) bool {
@@ -97,7 +112,7 @@ func isTotal(history []sample) bool {
 			falls++
 		}
 	}
-	if len(rises) < 3 || history[len(history)-1].value == history[0].value || 10*falls > len(rises) {
+	if len(rises) < 3 || 20*falls > len(rises) {
 		return false
 	}
 	level := func(three []sample) float64 {

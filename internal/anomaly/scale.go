@@ -39,26 +39,33 @@ func (s scale) from(t float64) float64 {
 	}
 }
 
+const (
+	softShare  = 0.05 // of the mean forecast
+	rootFavour = 2.0  // in log likelihood
+)
+
 // likeliestScale is Box and Cox's choice among three scales. The root lies between the others, so
 // it is kept unless the evidence is clear.
 func likeliestScale(values, forecasts []float64) scale {
-	soft := Soft * mean(forecasts)
-	if soft <= 0 {
+	soft := 0.0
+	for _, f := range forecasts {
+		soft += softShare * f / float64(len(forecasts))
+	}
+	if soft < 1/largest {
 		return scale{kind: plain}
 	}
-	// A few hundred points settle it.
-	stride := 1 + len(values)/256
+	// A hundred points settle it.
+	stride := 1 + len(values)/128
 	var misses [scaleKinds]float64
 	var logs, n float64
 	for i := 0; i < len(values); i += stride {
 		for kind := range scaleKinds {
-			s := scale{kind, soft}
-			misses[kind] += math.Abs(s.to(values[i]) - s.to(forecasts[i]))
+			misses[kind] += math.Abs(scale{kind, soft}.error(values[i], forecasts[i]))
 		}
 		logs += math.Log(max(values[i], 0) + soft)
 		n++
 	}
-	best, least := root, n*math.Log(misses[root])+logs/2-Evidence
+	best, least := root, n*math.Log(misses[root])+logs/2-rootFavour
 	if cost := n * math.Log(misses[plain]); cost < least {
 		best, least = plain, cost
 	}
@@ -68,11 +75,19 @@ func likeliestScale(values, forecasts []float64) scale {
 	return scale{best, soft}
 }
 
-// errors gives each value's distance from its forecast, on this scale.
+// error is a value's distance from its forecast, on this scale.
+func (s scale) error(value, forecast float64) float64 {
+	if s.kind == logarithmic {
+		// One logarithm costs half as much as two.
+		return math.Log((max(value, 0) + s.soft) / (max(forecast, 0) + s.soft))
+	}
+	return s.to(value) - s.to(forecast)
+}
+
 func (s scale) errors(values, forecasts []float64) []float64 {
 	errors := make([]float64, len(values))
 	for i, v := range values {
-		errors[i] = s.to(v) - s.to(forecasts[i])
+		errors[i] = s.error(v, forecasts[i])
 	}
 	return errors
 }

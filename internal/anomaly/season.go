@@ -17,14 +17,17 @@ const (
 // slotDepth is how many values a slot remembers.
 const slotDepth = 10
 
+// reading is a value and its time.
+type reading struct{ value, at float64 }
+
 // slot holds the latest values at one place in a cycle.
 type slot struct {
-	values, times [slotDepth]float64
-	seen          int
-	tick          int64   // of the latest value
-	typical       float64 // the mean of the middle values
-	at            float64 // the mean of the times
-	still         bool    // the middle values are equal, as on days with no business, so no trend applies
+	readings [slotDepth]reading // in order of value
+	seen     int                // how many of them are in use
+	tick     int64              // of the latest
+	typical  float64            // the mean of the middle half of the values
+	at       float64            // the mean of all the times
+	still    bool               // the middle values are equal, as on days with no business, so no trend applies
 }
 
 // add takes one value for each tick, so that frequent points do not crowd out earlier cycles.
@@ -32,34 +35,45 @@ func (s *slot) add(at, value float64, tick int64) {
 	if s.seen > 0 && tick == s.tick {
 		return
 	}
-	s.values[s.seen%slotDepth], s.times[s.seen%slotDepth] = value, at
-	s.seen++
 	s.tick = tick
-
-	n := min(s.seen, slotDepth)
-	sorted := s.values
-	for i := 1; i < n; i++ {
-		for j := i; j > 0 && sorted[j] < sorted[j-1]; j-- {
-			sorted[j], sorted[j-1] = sorted[j-1], sorted[j]
+	if s.seen == slotDepth {
+		oldest := 0
+		for i := range s.readings {
+			if s.readings[i].at < s.readings[oldest].at {
+				oldest = i
+			}
 		}
+		copy(s.readings[oldest:], s.readings[oldest+1:])
+		s.seen--
 	}
-	trim := (n + 1) / 4
-	s.still = sorted[trim] == sorted[n-trim-1] && (n > 1 || value == 0)
-	s.typical, s.at = mean(sorted[trim:n-trim]), mean(s.times[:n])
-}
+	i := s.seen
+	for ; i > 0 && s.readings[i-1].value > value; i-- {
+		s.readings[i] = s.readings[i-1]
+	}
+	s.readings[i] = reading{value, at}
+	s.seen++
 
-// mean is exact when the values are equal.
-func mean(values []float64) float64 {
-	sum := 0.0
-	for _, v := range values[1:] {
-		sum += v - values[0]
+	trim := (s.seen + 1) / 4
+	middle := s.readings[trim : s.seen-trim]
+	var excess, times float64 // the excess over the least, so that equal values give an exact mean
+	for _, r := range middle {
+		excess += r.value - middle[0].value
 	}
-	return values[0] + sum/float64(len(values))
+	for _, r := range s.readings[:s.seen] {
+		times += r.at
+	}
+	s.typical, s.at = middle[0].value+excess/float64(len(middle)), times/float64(s.seen)
+	s.still = excess == 0 && (len(middle) > 1 || s.typical == 0)
 }
 
 // trend is a running least-squares estimate of how far values move from their slot's typical
-// value for each unit of lever.
-type trend struct{ moved, lever2, noise, weight float64 }
+// value for each unit of lever. Its fields are fading sums.
+type trend struct {
+	moved  float64 // of lever × movement
+	lever2 float64 // of lever²
+	noise  float64 // of squared errors
+	weight float64 // of 1
+}
 
 func (t *trend) add(lever, moved, keep float64) {
 	miss := moved - lever*t.slope()
@@ -73,15 +87,22 @@ func (t *trend) slope() float64 {
 	if t.lever2 < 1e-200 {
 		return 0
 	}
-	return t.moved / t.lever2
+	slope := t.moved / t.lever2
+	signal := slope * t.moved
+	if signal == 0 {
+		return 0
+	}
+	// A slope that chance could explain would only add noise, so it is shrunk: by half at
+	// two standard errors.
+	return slope * signal / (signal + 4*t.noise/t.weight)
 }
 
 // growth says how a trend acts on a slot.
 type growth int
 
 const (
-	linear       growth = iota // every slot gains the same amount
-	proportional               // each gains the same share
+	proportional growth = iota // every slot gains the same share
+	linear                     // each gains the same amount
 	growths
 )
 
@@ -100,16 +121,28 @@ func (s *slot) levers(at float64) [growths]float64 {
 	return [growths]float64{linear: age, proportional: age * s.typical}
 }
 
+// span is the range of the slots' typical values.
+func (s *season) span() bounds {
+	span := bounds{largest, -largest}
+	for i := range s.slots {
+		if slot := &s.slots[i]; slot.seen > 0 {
+			span = span.union(bounds{slot.typical, slot.typical})
+		}
+	}
+	return span
+}
+
 // remap moves everything that the season remembers to a new level.
 func (s *season) remap(to shift) {
 	for i := range s.slots {
 		slot := &s.slots[i]
-		for j, v := range slot.values {
-			slot.values[j] = to.apply(v)
+		for j, r := range slot.readings {
+			slot.readings[j].value = to.apply(r.value)
 		}
 		slot.typical = to.apply(slot.typical)
 	}
-	s.trends[linear].moved *= to.factor
+	// After a huge jump, a trend scaled in full would be absurd.
+	s.trends[linear].moved *= min(to.factor, 10)
 }
 
 // shift maps an old level to a new one.

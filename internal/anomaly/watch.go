@@ -1,6 +1,9 @@
 package anomaly
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // The warm-up sees each day of the week twice in daily data, and each hour twice in hourly data.
 const (
@@ -11,7 +14,7 @@ const (
 // watch judges samples by a model, and decides what the model learns from each.
 type watch struct {
 	model    *model
-	warmUp   []sample // nil once it is over
+	warmUp   []sample // held until there are enough to tell the wild ones
 	warm     bool
 	incident *incident
 	excused  *excuse
@@ -45,7 +48,7 @@ func (w *watch) reconsider(s sample, o outlook) outlook {
 	former := w.excused.former.predict(s)
 	either := o.union(former.bounds)
 	nearer := math.Abs(s.value-former.forecast) < math.Abs(s.value-o.forecast)
-	if nearer && !former.excludes(s.value) && s.feedback != Real {
+	if nearer && !former.excludes(s.value) && s.teaches() {
 		w.model, w.excused, o = w.excused.former, nil, former
 	}
 	o.bounds = either
@@ -53,11 +56,12 @@ func (w *watch) reconsider(s sample, o outlook) outlook {
 }
 
 func (w *watch) warmWith(s sample) {
-	if math.IsNaN(s.value) || s.feedback == Real {
+	if !s.teaches() {
 		return
 	}
 	w.warmUp = append(w.warmUp, s)
-	if len(w.warmUp) < w.model.rhythm.points(2*day, leastWarmUp, mostWarmUp) {
+	span := s.at - w.warmUp[0].at + 1.5*w.model.rhythm.step
+	if n := len(w.warmUp); n < leastWarmUp || n < mostWarmUp && span < 2*day {
 		return
 	}
 	low, high := fences(w.warmUp)
@@ -78,7 +82,7 @@ func fences(samples []sample) (low, high float64) {
 	for i, s := range samples {
 		values[i] = s.value
 	}
-	median(values)
+	slices.Sort(values)
 	low, high = values[1], values[len(values)-2]
 	return low - (high - low), high + (high - low)
 }
@@ -92,11 +96,8 @@ func (w *watch) take(s sample, o *outlook) {
 	outside := o.excludes(s.value)
 	if s.feedback == Expected {
 		w.release()
-		*o = w.model.predict(s)
-		if o.excludes(s.value) {
-			w.excuse(s, o)
-		} else {
-			w.model.learn(s, o, ordinary)
+		if s.teaches() {
+			w.trust(s)
 		}
 		return
 	}
@@ -105,7 +106,7 @@ func (w *watch) take(s sample, o *outlook) {
 	}
 	switch {
 	case w.incident == nil:
-		if s.feedback != Real {
+		if s.teaches() {
 			w.model.learn(s, o, ordinary)
 		}
 	case w.incident.add(s, o, w.model.rhythm):
@@ -136,8 +137,13 @@ func (w *watch) accept() {
 	w.incident = nil
 }
 
-// excuse takes an expected jump both ways: as a new level, and as a passing peak.
-func (w *watch) excuse(s sample, o *outlook) {
+// trust learns an expected sample. A jump is taken both ways: as a new level, and as a passing peak.
+func (w *watch) trust(s sample) {
+	o := w.model.predict(s)
+	if !o.excludes(s.value) {
+		w.model.learn(s, &o, ordinary)
+		return
+	}
 	former := w.model.clone()
 	passing := former.predict(s)
 	former.learn(s, &passing, vouched)
@@ -145,7 +151,7 @@ func (w *watch) excuse(s sample, o *outlook) {
 		w.excused = &excuse{former: former}
 	}
 	w.excused.left = w.model.rhythm.patience()
-	w.model.relevel([]heldSample{{s, o.forecast, true}})
+	w.model.relevel([]heldSample{{sample: s, forecast: o.forecast, outside: true}})
 }
 
 // relevel moves the model to the level of the held samples, and learns them.
@@ -164,8 +170,8 @@ func (m *model) relevel(held []heldSample) {
 	// The old errors no longer serve if the new level is noisier.
 	fresh := m.outcomes[len(m.outcomes)-len(held):]
 	if values, forecasts := trusted(fresh, m.chosen); len(values) > 1 {
-		if deviation(before.scale.errors(values, forecasts)) > 1.3*before.sigma {
-			m.outcomes = fresh
+		if deviation(before.scale.errors(values, forecasts)) > (1+1/math.Sqrt(float64(len(values))))*before.sigma {
+			m.current = len(fresh)
 		}
 	}
 	m.review()
