@@ -73,10 +73,9 @@ func (m *model) learn(s sample, o *outlook, standing standing) {
 	m.grain.add(s.value, m.rhythm.unit)
 	m.record(outcome{s.value, o.forecasts, standing})
 	if standing != ordinary {
-		for _, slot := range o.slots[workweek:] {
-			if slot.seen != 1 { // one value could not outvote it
-				slot.add(s.at, s.value, o.tick)
-			}
+		o.slots[weekly].add(s.at, s.value, o.tick)
+		if slot := o.slots[workweek]; slot.seen != 1 { // one value could not outvote it
+			slot.add(s.at, s.value, o.tick)
 		}
 		return
 	}

@@ -139,14 +139,16 @@ func (n *noise) around(forecast float64, strict strictness) bounds {
 // distance says how far from the forecast one bound lies, on the noise's scale.
 func (n *noise) distance(f *flank, strict strictness) float64 {
 	// Few errors may have been small by luck. This is close to what Student's t allows for that.
-	bell := strict.sigmas * n.sigma * (1 + 7/float64(n.count))
-	slack := 2.0
+	doubt := 1 + 7/float64(n.count)
+	bell := strict.sigmas * n.sigma * doubt
+	// Among independent errors, a new record is only a matter of time, so it needs more room.
+	slack, margin := 2.0, strict.margin*doubt*1.15
 	if n.bursty {
-		slack = 1
+		slack, margin = 1, strict.margin
 	}
-	distance := max(bell, strict.margin*f.singles.reach(slack))
+	distance := max(bell, margin*f.singles.reach(slack))
 	// Two large errors in a row are rarer than one, so after the first the bound draws in.
-	if second := max(pairShare*bell, strict.margin*f.pairs.reach(slack)); f.last > second {
+	if second := max(pairShare*bell, margin*f.pairs.reach(slack)); f.last > second {
 		distance = min(distance, second)
 	}
 	return max(distance, vouchedMargin*f.vouched)

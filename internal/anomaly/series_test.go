@@ -83,6 +83,10 @@ var others = []metric{
 	{"closed weekends", func(m moment) float64 { return m.poisson(500 * m.weekend(0)) }},
 	{"busy weekends", func(m moment) float64 { return 1000 * m.weekend(1.5) * m.noisy(0.05) }},
 	{"other weekend", func(m moment) float64 { return 1000 * m.on(0.4, time.Friday, time.Saturday) * m.noisy(0.05) }},
+	{"weekend in another zone", func(m moment) float64 {
+		m.Time = m.Add(-8 * time.Hour)
+		return 1000 * m.cycle(0.5) * m.weekend(0.4) * m.noisy(0.05)
+	}},
 	{"null rate", nullRate},
 	{"rate near zero", func(m moment) float64 { return m.poisson(0.5) / 1000 }},
 	{"zero", func(moment) float64 { return 0 }},
