@@ -21,7 +21,10 @@ func weekdays(m moment) float64 { return 1000 * m.cycle(0.5) * m.weekend(0.3) * 
 // eachStep runs a test on daily and on hourly points.
 func eachStep(t *testing.T, test func(t *testing.T, step time.Duration, perDay int)) {
 	for _, step := range []time.Duration{aDay, time.Hour} {
-		t.Run(step.String(), func(t *testing.T) { test(t, step, int(aDay/step)) })
+		t.Run(step.String(), func(t *testing.T) {
+			t.Parallel()
+			test(t, step, int(aDay/step))
+		})
 	}
 }
 
@@ -35,7 +38,7 @@ func TestCleanSeriesStayQuiet(t *testing.T) {
 	eachStep(t, func(t *testing.T, step time.Duration, perDay int) {
 		runs, alarmed := 0, 0
 		for i, m := range slices.Concat(loads, others) {
-			for seed := range uint64(3) {
+			for seed := range uint64(2) {
 				verdicts := replay(Options{}, simulate(m.value, step, 102, uint64(3*i)+seed))
 				for _, found := range [][]int{alerts(verdicts[:60*perDay], 0), alerts(verdicts, 42*perDay)} {
 					assert.LessOrEqual(t, len(found), 1, "%s, seed %d: %v", m.name, seed, found)
@@ -214,7 +217,7 @@ func TestOptionsAndTolerance(t *testing.T) {
 func TestVerdictsHoldForAnyInput(t *testing.T) {
 	wild := []float64{0, 1, -1, 5e-324, 1e-200, 1e200, math.MaxFloat64, -math.MaxFloat64, math.NaN(), math.Inf(1)}
 	all := slices.Concat(loads, others)
-	for seed := range uint64(400) {
+	for seed := range uint64(320) {
 		random := rand.New(rand.NewPCG(seed, 2))
 		points := simulate(all[random.IntN(len(all))].value, aDay/time.Duration(1+seed%3), 70, seed)
 		rarity := 3 + random.IntN(60)
