@@ -23,37 +23,51 @@ func (v *visit) collect(ctx context.Context) error {
 	}
 	v.learnFromAlerts()
 	plan := v.plan()
-	latest, err := v.measure(ctx, plan, from, end)
+	measured, err := v.measure(ctx, plan, v.rereadFrom(h, from), end)
 	if errors.Is(err, source.ErrInterrupted) && t.Interruptions > 0 && !h.isNew {
 		t.Cursor = end.Add(-v.width()) // a backlog that takes too long would only grow
 	}
 	if err != nil {
 		return err
 	}
+	first := slices.IndexFunc(measured.Windows, func(w profile.Window) bool { return w.End.After(from) })
+	if v.learnLag(h, measured.Windows[:first], measured.Windows[first:]) {
+		t.Basis = "" // its latest points are wrong
+		return v.collect(ctx)
+	}
+	if err := v.extend(ctx, h, plan, measured.Windows[first:]); err != nil {
+		return err
+	}
+	v.judge(h, plan)
+	v.news.figures(t.Table, h, plan)
+	v.noteFailures(measured.Failed)
+	t.Series, t.SQL, t.Basis, t.Cursor, t.MeasuredAt, t.Due = h.series, sqlOf(plan), v.basis(), end, v.now, v.slot(end.Add(v.width()))
+	v.update.Points, v.update.Afresh, v.update.Forget = h.changed(), h.isNew, v.horizon(end)
+	return nil
+}
+
+// extend adds the latest windows to a history, and before them the past of any metric that is new.
+func (v *visit) extend(ctx context.Context, h *history, plan []watched, windows []profile.Window) error {
+	t := v.table
 	fresh := slices.DeleteFunc(slices.Clone(plan), func(w watched) bool { return h.place(w.ID) >= 0 && t.SQL[w.Name] == w.SQL })
 	for _, w := range fresh {
 		h.clear(w.ID)
 	}
-	if err := v.backfill(ctx, h, fresh, from); err != nil {
+	if err := v.backfill(ctx, h, fresh, windows[0].End.Add(-h.width)); err != nil {
 		return err
 	}
 	for _, w := range fresh { // with no past to learn an enum from, its first window is the norm
 		if w.Name == profile.NewValues && !h.hasValues(w.ID) {
-			v.learn(w.Column, latest.Windows[0].NewDigests[w.Column])
+			v.learn(w.Column, windows[0].NewDigests[w.Column])
 		}
 	}
-	for _, window := range latest.Windows {
+	for _, window := range windows {
 		v.discountKnown(window)
 		h.add(window, plan)
 	}
-	if h.latest = latest.Windows; !h.isWindowed() && !t.MeasuredAt.IsZero() {
+	if h.latest = windows; !h.isWindowed() && !t.MeasuredAt.IsZero() {
 		h.set(len(h.points)-1, elapsed, v.now.Sub(t.MeasuredAt).Seconds())
 	}
-	v.judge(h, plan)
-	v.news.figures(t.Table, h, plan)
-	v.noteFailures(latest.Failed)
-	t.Series, t.SQL, t.Basis, t.Cursor, t.MeasuredAt, t.Due = h.series, sqlOf(plan), v.basis(), end, v.now, v.slot(end.Add(v.width()))
-	v.update.Points, v.update.Afresh, v.update.Forget = h.changed(), h.isNew, v.horizon(end)
 	return nil
 }
 
@@ -85,6 +99,13 @@ func (v *visit) measure(ctx context.Context, plan []watched, from, to time.Time)
 func (v *visit) backfill(ctx context.Context, h *history, fresh []watched, to time.Time) error {
 	if len(fresh) == 0 || !h.isWindowed() || v.Config.Backfill < v.width() {
 		return nil
+	}
+	for _, w := range fresh {
+		// A sample of rows of any age would hide how often new values have come.
+		if w.Name == profile.NewValues && !h.profile.Recent {
+			defer v.learn(w.Column, v.table.Known[w.Column])
+			delete(v.table.Known, w.Column)
+		}
 	}
 	past, err := v.measure(ctx, fresh, v.reach(to, v.Config.Backfill), to)
 	if source.IsFault(err) || errors.Is(err, source.ErrInterrupted) {

@@ -41,11 +41,11 @@ type Config struct {
 
 // Settings are those that can differ between tables.
 type Settings struct {
-	Owner         string              `mapstructure:"owner"`
-	CreatedColumn string              `mapstructure:"created_column"`
-	Interval      time.Duration       `mapstructure:"interval"`
-	Delay         *time.Duration      `mapstructure:"delay"`
-	Sensitivity   anomaly.Sensitivity `mapstructure:"sensitivity"`
+	Owner         string         `mapstructure:"owner"`
+	CreatedColumn string         `mapstructure:"created_column"`
+	Interval      time.Duration  `mapstructure:"interval"`
+	Delay         *time.Duration `mapstructure:"delay"`
+	Sensitivity   string         `mapstructure:"sensitivity"`
 	// Accept is the kinds of suggestion that become metrics. It is all of them if nil.
 	Accept  *[]profile.Kind `mapstructure:"accept"`
 	Metrics []MetricRule    `mapstructure:"metrics"`
@@ -65,10 +65,10 @@ type MetricRule struct {
 	SQL    string `mapstructure:"sql"`
 	Reject bool   `mapstructure:"reject"`
 	// Min or Max takes the place of learned bounds.
-	Min         *float64            `mapstructure:"min"`
-	Max         *float64            `mapstructure:"max"`
-	Side        anomaly.Side        `mapstructure:"side"`
-	Sensitivity anomaly.Sensitivity `mapstructure:"sensitivity"`
+	Min         *float64 `mapstructure:"min"`
+	Max         *float64 `mapstructure:"max"`
+	Side        string   `mapstructure:"side"`
+	Sensitivity string   `mapstructure:"sensitivity"`
 }
 
 // DefaultConfig backfills six weeks, which shows each weekday often enough.
@@ -120,7 +120,12 @@ func (s *Settings) check() error {
 			return fmt.Errorf("metrics::%d::%w", i, err)
 		}
 	}
-	return nil
+	return checkSensitivity(s.Sensitivity)
+}
+
+// checkSensitivity is ours, since the Collector's own validation would name keys that no config has.
+func checkSensitivity(found string) error {
+	return setting.OneOf("sensitivity", found, "", string(anomaly.Low), string(anomaly.Medium), string(anomaly.High), string(anomaly.Highest))
 }
 
 var usersName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,62}$`)
@@ -143,9 +148,11 @@ func (r *MetricRule) check() error {
 	case r.Min != nil && r.Max != nil && *r.Min > *r.Max:
 		return fmt.Errorf("min: found %v, want at most max, which is %v", *r.Min, *r.Max)
 	default:
-		return nil
+		return cmp.Or(setting.OneOf("side", r.Side, "", string(anomaly.Both), string(anomaly.Above), string(anomaly.Below)), checkSensitivity(r.Sensitivity))
 	}
 }
+
+func (r *MetricRule) isFixed() bool { return r.Min != nil || r.Max != nil }
 
 func isFinite(bound *float64) bool { return bound == nil || math.Abs(*bound) <= math.MaxFloat64 }
 

@@ -41,12 +41,9 @@ func (v *visit) follow(w watched, incidents []*store.Alert, j judged, window pro
 	if i := slices.IndexFunc(incidents, (*store.Alert).IsOpen); i >= 0 {
 		open = incidents[i]
 	}
-	if w.Name == profile.Staleness && window.Rows == 0 {
-		// One silence is one incident. Rows end it, or a person, but not that it has become usual.
-		began := j.time.Add(-time.Duration(j.value) * time.Second)
-		if slices.ContainsFunc(incidents, func(a *store.Alert) bool { return a.Opened.After(began) }) {
-			j.firing = open != nil && open.Feedback != anomaly.Expected
-		}
+	// One silence is one incident. Rows end it, or a person, but not that it has become usual.
+	if window.Rows == 0 && !w.rule.isFixed() && (w.ID == rowCount && open != nil || w.Name == profile.Staleness && isTold(incidents, j)) {
+		j.firing = open != nil && open.Feedback != anomaly.Expected
 	}
 	switch {
 	case open == nil && j.firing && j.isOutside():
@@ -65,4 +62,10 @@ func (v *visit) follow(w watched, incidents []*store.Alert, j judged, window pro
 	}
 	v.update.Alerts = append(v.update.Alerts, open)
 	return incidents
+}
+
+// isTold reports whether an alert has opened since the newest row.
+func isTold(incidents []*store.Alert, staleness judged) bool {
+	newest := staleness.time.Add(-time.Duration(staleness.value) * time.Second)
+	return slices.ContainsFunc(incidents, func(a *store.Alert) bool { return a.Opened.After(newest) })
 }

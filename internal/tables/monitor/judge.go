@@ -59,7 +59,7 @@ func (v *visit) newJudge(h *history, w watched, incidents []*store.Alert) *judge
 	default:
 		side, j.isUnjudged = anomaly.Both, w.ID == rowCount && !h.isWindowed()
 	}
-	options := anomaly.Options{Sensitivity: cmp.Or(w.rule.Sensitivity, v.Sensitivity), Side: cmp.Or(w.rule.Side, side)}
+	options := anomaly.Options{Sensitivity: anomaly.Sensitivity(cmp.Or(w.rule.Sensitivity, v.Sensitivity)), Side: cmp.Or(anomaly.Side(w.rule.Side), side)}
 	j.detector, j.noise = anomaly.New(options), newNoise(h, w.ID, options.Sensitivity, v.Config.MaxRows)
 	return j
 }
@@ -69,16 +69,19 @@ func identifiesRows(p *profile.Profile, column string) bool {
 	return p.Columns[0].Name == column || strings.EqualFold(column, "id")
 }
 
-// keepsGrowing reports whether new values are usual, as in a batch's number, which two days' sample takes for an enum.
+// keepsGrowing reports whether new values are usual. Two days' sample takes a batch's number for an
+// enum, and at times a small count too, whose larger values come ever more rarely.
 func (j *judge) keepsGrowing(h *history) bool {
-	const fewestWindows = 3
-	windows := 0
-	for _, p := range h.points[h.past()/2 : h.past()] {
+	points, enough := h.points[h.past()/2:h.past()], 3
+	if c := h.profile.Column(j.Column); c != nil && c.Has(profile.Distribution) {
+		points, enough = h.points[:h.past()], 2
+	}
+	for _, p := range points {
 		if p.At(j.place) > 0 && j.incidentAt(p.Time) == nil {
-			windows++
+			enough--
 		}
 	}
-	return windows >= fewestWindows
+	return enough <= 0
 }
 
 func (j *judge) incidentAt(at time.Time) *store.Alert {
@@ -94,7 +97,7 @@ func (j *judge) next(p store.Point, isNew bool) (judged, bool) {
 	switch {
 	case math.IsNaN(result.value):
 		return result, false
-	case j.rule.Min != nil || j.rule.Max != nil:
+	case j.rule.isFixed():
 		result.lower, result.upper = *cmp.Or(j.rule.Min, &result.lower), *cmp.Or(j.rule.Max, &result.upper)
 	case j.isClosed:
 		result.upper = 0

@@ -67,7 +67,7 @@ func (n *noise) tolerance(p store.Point) (float64, bool) {
 	values := n.values(p)
 	switch n.name {
 	case profile.Rows:
-		return 0, true
+		return n.ofRows(p), true
 	case profile.RowChange:
 		// A visit that was late took in more rows than a window's, and left the next one fewer.
 		skew := math.Abs(p.At(n.elapsed)/n.history.width.Seconds() - 1)
@@ -94,6 +94,18 @@ func (n *noise) tolerance(p store.Point) (float64, bool) {
 // events is how far a count of chance events strays. Rare ones have a longer tail than a bell curve.
 func (n *noise) events(variance float64) float64 { return n.z*math.Sqrt(variance) + n.z*n.z/6 }
 
+// ofRows allows for rows that come by chance, but never so much that a missed load would pass.
+func (n *noise) ofRows(p store.Point) float64 {
+	switch fewest, most := n.history.before(p.Time, n.rows); {
+	case fewest == 0:
+		return n.events(0)
+	case fewest >= 2*n.z*n.z && fewest != most:
+		return n.z * math.Sqrt(fewest)
+	default:
+		return 0
+	}
+}
+
 // ofSilence is patient only where rows come few and far between.
 func (n *noise) ofSilence(p store.Point) float64 {
 	tolerance := n.history.width.Seconds() / 2
@@ -119,15 +131,15 @@ func (n *noise) ofStatistic(values float64) float64 {
 	}
 	switch n.name {
 	case profile.Mean, profile.MeanLength:
-		return standardErrors + outlier/values
+		return math.Hypot(standardErrors, outlier/values)
 	case profile.Deviation:
 		return standardErrors + outlier/math.Sqrt(values)
 	case profile.P05, profile.P50:
 		return max(2*standardErrors, n.z/6*deviation, step)
 	case profile.P95:
-		return max(8*standardErrors, n.z/3*deviation, step)
+		return max(8*standardErrors+5*outlier/values, n.z/3*deviation, step)
 	default:
-		return outlier // one row decides it
+		return 1.5 * outlier // one row decides it
 	}
 }
 

@@ -40,10 +40,10 @@ func (v *visit) offset(within time.Duration) time.Duration {
 }
 
 // slot is when to measure the window that ends at a time.
-func (v *visit) slot(end time.Time) time.Time { return end.Add(*v.Delay + v.offset(v.width())) }
+func (v *visit) slot(end time.Time) time.Time { return end.Add(v.delay() + v.offset(v.width())) }
 
 // lastEnd is that of the newest window whose rows have all had time to arrive.
-func (v *visit) lastEnd() time.Time { return floor(v.now.Add(-*v.Delay), v.width()) }
+func (v *visit) lastEnd() time.Time { return floor(v.now.Add(-v.delay()), v.width()) }
 
 // nextCollection may lie in the past.
 func (v *visit) nextCollection() time.Time {

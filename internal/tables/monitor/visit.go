@@ -34,6 +34,9 @@ func (v *visit) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if t.Arrival.Delay != *v.Delay {
+		t.Arrival = store.Arrival{Delay: *v.Delay}
+	}
 	v.news = v.newReport()
 	if t.Status != store.Profiled || t.Configured != v.CreatedColumn || v.now.Sub(t.ProfiledAt) >= v.Config.ProfileInterval {
 		if err := v.settle(ctx, Profiling, v.profile(ctx)); err != nil {

@@ -38,6 +38,7 @@ type Progress struct {
 	// Cursor is the end of the last window that was measured, and MeasuredAt is when.
 	Cursor     time.Time `json:"cursor,omitzero"`
 	MeasuredAt time.Time `json:"measured_at,omitzero"`
+	Arrival    Arrival   `json:"arrival,omitzero"`
 	// Series gives each metric its place in a point. It only grows.
 	Series []profile.ID `json:"series,omitempty"`
 	// SQL is what a user's series were measured by.
@@ -45,6 +46,14 @@ type Progress struct {
 	// Known has the digests of each enum's values.
 	Known  map[string][]string `json:"known,omitempty"`
 	Failed []Failure           `json:"failed,omitempty"`
+}
+
+// Arrival is what has been seen of when a table's rows come, under one setting of its delay.
+type Arrival struct {
+	Delay time.Duration `json:"delay"`
+	// Lag is how much longer they take.
+	Lag        time.Duration `json:"lag,omitempty"`
+	IsPunctual bool          `json:"punctual,omitempty"`
 }
 
 // Failure is why a metric was last not measured.
