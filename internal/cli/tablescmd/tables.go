@@ -77,6 +77,9 @@ func (o options) newList() *cobra.Command {
 		func(ctx context.Context, s *store.Store, add func(...string)) error {
 			return s.Entries(ctx, func(e store.Entry) error {
 				reasons := []string{e.Reason}
+				if a := e.Progress.Arrival; a.Lag > 0 {
+					reasons = append(reasons, fmt.Sprintf("its rows arrive late, and are given %v", a.Delay+a.Lag))
+				}
 				for _, f := range e.Progress.Failed {
 					reasons = append(reasons, f.String()+": "+f.Reason)
 				}
