@@ -34,9 +34,9 @@ func refused(sqlState, message string) error {
 	}
 }
 
-// withoutData cuts a message where it may begin to quote a value, as in `invalid input syntax: "x"`.
+// withoutData cuts a message where it may begin to quote a value, as in `invalid input syntax: "x"` or `index 7 out of range`.
 func withoutData(message string) string {
-	if i := strings.IndexAny(message, "\"':\n"); i >= 0 {
+	if i := strings.IndexAny(message, "\"':\n0123456789"); i >= 0 {
 		return strings.TrimSpace(message[:i]) + " ..."
 	}
 	return message

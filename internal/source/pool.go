@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"io"
 	"net"
+	"syscall"
 	"time"
 )
 
@@ -70,6 +71,7 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 
 type halfCloser interface {
 	net.Conn
+	syscall.Conn // through which the MySQL driver sees that an idle connection has died
 	CloseWrite() error
 }
 

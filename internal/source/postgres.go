@@ -14,6 +14,9 @@ import (
 )
 
 func openPostgres(location string, limits Limits) (engine, string, error) {
+	if _, err := parseURL(location); err != nil {
+		return nil, "", err
+	}
 	config, name, err := state.ParsePostgres(location)
 	if err != nil {
 		return nil, "", err
@@ -47,7 +50,7 @@ func explainPostgres(err error) error {
 		return errTimeout
 	case strings.HasPrefix(e.Code, "40"), strings.HasPrefix(e.Code, "53"): // a conflict, or want of resources
 		return &refusal{message: withoutData(e.Message), passing: true}
-	case e.Code == "P0001":
+	case strings.HasPrefix(e.Code, "P0"), e.Routine == "exec_stmt_raise": // its author's words, under any code
 		return &refusal{message: "a function that it calls raised an exception"}
 	default:
 		return refused(e.Code, e.Message)

@@ -2,10 +2,12 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 	"time"
 
@@ -104,6 +106,19 @@ func Open(location string, limits Limits) (s *Source, err error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// parseURL also refuses a password that a bare /, ? or # has cut in two, as its rest would be shown in the source's name.
+func parseURL(location string) (*url.URL, error) {
+	u, err := url.Parse(location)
+	if err == nil {
+		firstKey, _, _ := strings.Cut(u.RawQuery, "=")
+		if !strings.Contains(cmp.Or(u.RawPath, u.EscapedPath())+firstKey+u.Fragment, "@") {
+			return u, nil
+		}
+	}
+	scheme, _, _ := strings.Cut(location, "://")
+	return nil, fmt.Errorf("the %[1]s:// URL is malformed: write %[1]s://user:password@host:port/database, with special characters as %%XX", scheme)
 }
 
 // String names the source, with no secret.

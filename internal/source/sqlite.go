@@ -31,7 +31,11 @@ type existing struct {
 }
 
 func (e existing) Connect(ctx context.Context) (driver.Conn, error) {
-	if _, err := os.Stat(e.path); err != nil {
+	info, err := os.Stat(e.path)
+	if err == nil && info.IsDir() {
+		err = errors.New("it is a folder, and no SQLite file")
+	}
+	if err != nil {
 		return nil, err
 	}
 	return e.Connector.Connect(ctx)
