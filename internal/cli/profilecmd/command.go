@@ -78,6 +78,10 @@ func (f *flags) run(cmd *cobra.Command) error {
 	if len(tables) == 0 {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Note: %s has no table that this user can see and that the patterns leave. A pattern is schema.table or schema.\n", s)
 	}
+	hasCreated := func(t dialect.Table) bool { return profile.IndexOf(t.Columns, f.created) >= 0 }
+	if f.created != "" && f.created != profile.NoCreationColumn && !slices.ContainsFunc(tables, hasCreated) {
+		return fmt.Errorf("--created-column: no table has the column %q", f.created)
+	}
 	slices.SortFunc(tables, func(a, b dialect.Table) int {
 		return cmp.Or(strings.Compare(a.Schema, b.Schema), strings.Compare(a.Name, b.Name))
 	})

@@ -74,13 +74,13 @@ var mysqlSyntax = Syntax{
 	Text:    "CONVERT(%[1]s USING utf8mb4)",
 	Exact:   "CAST(%[1]s AS BINARY)", // collations ignore letter case and trailing spaces
 	Length:  "char_length(%[1]s)",
-	Match:   "%[1]s COLLATE utf8mb4_bin REGEXP '%[2]s'",
+	Match:   "%[1]s COLLATE utf8mb4_bin REGEXP '%[2]s(?![[:space:]])'", // its $ would pass over a last line break
 	Digest:  "sha2(%[1]s, 256)",
 	Finite:  map[Class]Template{Integer: "(%[1]s + 0e0)", Decimal: "(%[1]s + 0e0)", Float: "(%[1]s + 0e0)"},
 
 	Instant:     map[Class]Template{Time: "%[1]s", Date: "%[1]s"},
 	TimeLiteral: timestamp,
-	Epoch:       "(to_seconds(%[1]s) - 62167219200)", // null for a zero date
+	Epoch:       "(to_seconds(%[1]s) - 62167219200e0)", // null for a zero date; a double, as decimal division rounds
 
 	Mean:      scaled("avg"),
 	Deviation: scaled("stddev_pop"),

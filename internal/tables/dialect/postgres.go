@@ -96,7 +96,7 @@ var postgresSyntax = Syntax{
 	Epoch:       "CASE WHEN isfinite(%[1]s) THEN floor(extract(epoch FROM %[1]s)) END",
 
 	Mean:       "avg(%[1]s::numeric)",
-	Deviation:  "stddev_pop(%[1]s::numeric)",
+	Deviation:  "stddev_pop(%[1]s::numeric * 1.00000000)", // or that of large integers is rounded to a whole number
 	Percentile: "percentile_disc(%[2]s) WITHIN GROUP (ORDER BY %[1]s)",
 	List:       "left(string_agg(DISTINCT %[1]s, ','), 4096)",
 }

@@ -78,7 +78,9 @@ func (sqlite) Syntax() *Syntax { return &sqliteSyntax }
 const (
 	// Any column can hold any type.
 	sqliteNumber  = "CASE WHEN typeof(%[1]s) IN ('integer', 'real') AND %[1]s - %[1]s = 0 THEN %[1]s * 1e0 END"
-	sqliteInstant = "unixepoch(%[1]s, 'auto')"
+	// A time is ISO 8601 text, a Julian day, or seconds or milliseconds since 1970. SQLite would put "12:30" in the year 2000.
+	sqliteInstant = "CASE WHEN typeof(%[1]s) IN ('integer', 'real') AND %[1]s > 1e11 THEN CAST(%[1]s / 1000 AS INTEGER)" +
+		" WHEN substr(%[1]s, 3, 1) <> ':' THEN unixepoch(%[1]s, 'auto') END"
 )
 
 var sqliteSyntax = Syntax{

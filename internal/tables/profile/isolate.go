@@ -1,13 +1,14 @@
 package profile
 
-import "github.com/fresnel/fresnel/internal/source"
+import (
+	"fmt"
 
-// mostProbes bounds the queries that one batch spends on finding what fails in it.
-const mostProbes = 32
+	"github.com/fresnel/fresnel/internal/source"
+)
 
-// isolate runs a batch, and if that fails, finds the items at fault by halving. run must keep nothing of
-// a call that fails. The error is one that no item caused: with no items, run tries the table alone.
-func isolate[T any](items []T, run func([]T) error, blame func(T, error)) error {
+// isolate runs a batch, and if that fails, finds the items at fault by halving, in about mostProbes queries.
+// run must keep nothing of a call that fails. The error is one that no item caused: with no items, run tries the table alone.
+func isolate[T any](items []T, mostProbes int, run func([]T) error, blame func(T, error)) error {
 	err := run(items)
 	if !source.IsFault(err) || len(items) == 0 {
 		return err
@@ -19,6 +20,9 @@ func isolate[T any](items []T, run func([]T) error, blame func(T, error)) error 
 	var halve func([]T, error) error
 	halve = func(items []T, cause error) error {
 		if len(items) == 1 || probes >= mostProbes {
+			if len(items) > 1 {
+				cause = fmt.Errorf("it, or another in its query, failed: %w", cause)
+			}
 			for _, item := range items {
 				blame(item, cause)
 			}

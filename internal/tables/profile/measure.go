@@ -16,6 +16,9 @@ import (
 // DefaultMostRows is the usual Span.MostRows.
 const DefaultMostRows = 1_000_000
 
+// mostProbes bounds the scans that one batch spends on finding the metrics that fail.
+const mostProbes = 64
+
 // Span is which rows to measure.
 type Span struct {
 	// With a row-creation column: from From up to To, in windows of Width. All are whole seconds.
@@ -56,6 +59,9 @@ func (p *Profiler) Measure(ctx context.Context, t dialect.Table, profile *Profil
 	j, result := job{span, t, profile}, &Measurement{Failed: map[ID]string{}}
 	first := span.To
 	if j.isWindowed() {
+		if span.Width < time.Second {
+			return nil, fmt.Errorf("a window of %v is too short", span.Width)
+		}
 		first = span.From.Add(span.Width)
 	}
 	for end := first; !end.After(span.To); end = end.Add(max(span.Width, time.Second)) {
@@ -85,7 +91,7 @@ func (p *Profiler) Measure(ctx context.Context, t dialect.Table, profile *Profil
 		return nil
 	}
 	for _, batch := range batches(p.sql, metrics) {
-		if err := isolate(batch, run, func(m Metric, err error) { result.Failed[m.ID] = err.Error() }); err != nil {
+		if err := isolate(batch, mostProbes, run, func(m Metric, err error) { result.Failed[m.ID] = err.Error() }); err != nil {
 			return nil, err
 		}
 	}
@@ -97,8 +103,8 @@ func (r *Measurement) take(row source.Row, metrics []Metric, withCount bool) {
 		n, _ := strconv.ParseFloat(row[i].String, 64) // these are ours, and 0 if null
 		return n
 	}
-	index := int(number(0))
-	if index < 0 || index >= len(r.Windows) || len(row) != leading+len(metrics) {
+	index := int(number(0)) // null for a date such as MySQL's 2024-05-00
+	if !row[0].Valid || index < 0 || index >= len(r.Windows) || len(row) != leading+len(metrics) {
 		return
 	}
 	w := &r.Windows[index]

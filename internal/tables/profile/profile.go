@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,16 +66,16 @@ func (p *Profiler) Profile(ctx context.Context, t dialect.Table, created string,
 		return nil, errors.New(t.Skip)
 	}
 	if len(t.Columns) == 0 {
-		return nil, errors.New("it has no columns")
+		return nil, p.whyNoColumns(ctx, t)
 	}
-	profile := new(Profile)
-	column, err := p.findNewest(ctx, t, created, now, profile)
+	column, newest, err := p.findCreation(ctx, t, created, now)
 	if err != nil {
 		return nil, err
 	}
-	var tallies []*tally
-	if profile.Created != "" {
-		end := profile.Newest.Add(time.Second)
+	profile, tallies := new(Profile), []*tally(nil)
+	if !newest.IsZero() {
+		profile.Created, profile.Newest = column.Name, newest
+		end := newest.Add(time.Second)
 		if tallies, profile.Sampled, err = p.sample(ctx, t, p.between(column, end.Add(-SampleSpan), end)); err != nil {
 			return nil, err
 		}
@@ -92,32 +93,46 @@ func (p *Profiler) Profile(ctx context.Context, t dialect.Table, created string,
 	return profile, nil
 }
 
-func (p *Profiler) findNewest(ctx context.Context, t dialect.Table, configured string, now time.Time, into *Profile) (dialect.Column, error) {
-	column, found := p.creationColumn(t)
-	if i := IndexOf(t.Columns, configured); i >= 0 {
-		if column, found = t.Columns[i], true; p.sql.Instant[column.Class] == "" {
-			return column, fmt.Errorf("its created_column %q has the type %s, which is no date or timestamp", column.Name, column.Type)
+// whyNoColumns asks the table itself, since MariaDB lists none for a view that is broken, or that calls a function which the user may not.
+func (p *Profiler) whyNoColumns(ctx context.Context, t dialect.Table) error {
+	err := p.source.Query(ctx, "SELECT 1 FROM "+p.sql.From(t)+" LIMIT 0", func(source.Row) {})
+	if err == nil && t.Kind == "view" {
+		return errors.New("it has no columns that this user can see")
+	}
+	return cmp.Or(err, errors.New("it has no columns"))
+}
+
+// findCreation gives the row-creation column and its latest time, which is zero if there is no such column.
+func (p *Profiler) findCreation(ctx context.Context, t dialect.Table, configured string, now time.Time) (c dialect.Column, newest time.Time, err error) {
+	if configured == NoCreationColumn {
+		return c, newest, nil
+	}
+	if i := IndexOf(t.Columns, configured); i >= 0 { // a pattern may cover tables that lack it
+		if c = t.Columns[i]; p.sql.Instant[c.Class] == "" {
+			return c, newest, fmt.Errorf("its created_column %q has the type %s, which is no date or timestamp", c.Name, c.Type)
 		}
-	} else if configured == NoCreationColumn {
-		found = false
-	} else {
-		configured = "" // a pattern may cover tables that lack it
+		newest, err = p.newest(ctx, t, c, now)
+		return c, newest, err
 	}
-	if !found {
-		return column, nil
+	for _, c = range p.creationColumns(t) {
+		// After a fault, the sample will tell whether only this column fails.
+		if newest, err = p.newest(ctx, t, c, now); !newest.IsZero() || err != nil && !source.IsFault(err) {
+			return c, newest, err
+		}
 	}
+	return c, newest, nil
+}
+
+func (p *Profiler) newest(ctx context.Context, t dialect.Table, c dialect.Column, now time.Time) (newest time.Time, _ error) {
 	// Small numbers are counts, not times in January 1970.
-	condition := p.between(column, time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC), now.Add(furthestAhead))
-	statement := fmt.Sprintf("SELECT %s FROM (SELECT max(%s) AS newest FROM %s%s) s", p.sql.Epoch.Of("newest"), p.instant(column), p.sql.From(t), condition)
+	condition := p.between(c, time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC), now.Add(furthestAhead))
+	statement := fmt.Sprintf("SELECT %s FROM (SELECT max(%s) AS newest FROM %s%s) s", p.sql.Epoch.Of("newest"), p.instant(c), p.sql.From(t), condition)
 	err := p.source.Query(ctx, statement, func(row source.Row) {
 		if seconds, err := strconv.ParseFloat(row[0].String, 64); err == nil {
-			into.Created, into.Newest = column.Name, time.Unix(int64(seconds), 0).UTC()
+			newest = time.Unix(int64(seconds), 0).UTC()
 		}
 	})
-	if configured == "" && source.IsFault(err) {
-		err = nil // the sample will tell whether only this column fails
-	}
-	return column, err
+	return newest, err
 }
 
 // IndexOf finds a column as a person would name it: exactly, or else in any letter case. It gives -1 for none.

@@ -13,9 +13,34 @@ type query struct {
 	*Profiler
 	job
 
-	operands, ranks, aggregates []string
-	aliases                     map[string]string // by SQL
-	hasUsers                    bool
+	operands selection
+	hasUsers bool
+	// Where percentiles come from ranks, they have selects of their own. MySQL copies every
+	// column for each window function, and takes several times as long with the other operands there.
+	ranked, ranks, percentiles selection
+}
+
+// selection is a select list that has each expression once.
+type selection struct {
+	prefix  string
+	list    []string
+	aliases map[string]string // by SQL
+}
+
+func (s *selection) alias(sql string) string {
+	if s.aliases == nil {
+		s.aliases = map[string]string{}
+	}
+	if s.aliases[sql] == "" {
+		s.aliases[sql] = fmt.Sprintf("fresnel_%s%d", s.prefix, len(s.list))
+		s.list = append(s.list, sql+" AS "+s.aliases[sql])
+	}
+	return s.aliases[sql]
+}
+
+// selectAfter gives a subquery of one more expression, and then the list.
+func (s *selection) selectAfter(first, from string) string {
+	return fmt.Sprintf("(SELECT %s FROM %s)", strings.Join(slices.Concat([]string{first}, s.list), ", "), from)
 }
 
 const windowAlias = "fresnel_window"
@@ -24,38 +49,32 @@ const windowAlias = "fresnel_window"
 const leading = 3
 
 func (p *Profiler) statement(j job, metrics []Metric, withCount bool) string {
-	q := query{Profiler: p, job: j, aliases: map[string]string{}}
-	rows, grouping := fmt.Sprintf(" LIMIT %d", j.MostRows), ""
-	if created := j.profile.Column(j.profile.Created); j.isWindowed() {
-		epoch := p.sql.Epoch.Of(p.instant(created.Column))
-		q.operands = []string{fmt.Sprintf("floor((%s - %d) / %d) AS %s", epoch, j.From.Unix(), int64(j.Width.Seconds()), windowAlias)}
-		q.aggregates = []string{windowAlias, "count(*)", "max(" + q.alias(&q.operands, epoch) + ")"}
-		rows, grouping = p.between(created.Column, j.From, j.To), " GROUP BY "+windowAlias
-	} else {
-		q.operands = []string{"0 AS " + windowAlias}
-		if q.aggregates = []string{"0", "count(*)", "min(" + windowAlias + ")"}; withCount {
-			q.aggregates[1] = "(SELECT count(*) FROM " + p.sql.From(j.table) + ")"
-		}
+	q := query{Profiler: p, job: j, ranks: selection{prefix: "rank"}, percentiles: selection{prefix: "percentile"}}
+	window, rows, grouping := "0", fmt.Sprintf(" LIMIT %d", j.MostRows), ""
+	results := []string{"0", "count(*)", "min(" + windowAlias + ")"}
+	if j.isWindowed() {
+		created := j.profile.Column(j.profile.Created).Column
+		epoch := p.sql.Epoch.Of(p.instant(created))
+		window = fmt.Sprintf("floor((%s - %d) / %d)", epoch, j.From.Unix(), int64(j.Width.Seconds()))
+		rows, grouping = p.between(created, j.From, j.To), " GROUP BY "+windowAlias
+		results = []string{windowAlias, "count(*)", "max(" + q.operands.alias(epoch) + ")"}
+	} else if withCount {
+		results[1] = "(SELECT count(*) FROM " + p.sql.From(j.table) + ")"
 	}
 	for _, m := range metrics {
-		q.aggregates = append(q.aggregates, q.aggregate(m))
+		results = append(results, q.aggregate(m))
 	}
 	if q.hasUsers {
-		q.operands = append(q.operands, "t.*")
+		q.operands.list = append(q.operands.list, "t.*")
 	}
-	from := fmt.Sprintf("(SELECT %s FROM %s t%s) t", strings.Join(q.operands, ", "), p.sql.From(j.table), rows)
-	if len(q.ranks) > 0 {
-		from = fmt.Sprintf("(SELECT t.*, %s FROM %s) t", strings.Join(q.ranks, ", "), from)
+	window, rows = window+" AS "+windowAlias, p.sql.From(j.table)+" t"+rows
+	from := q.operands.selectAfter(window, rows) + " t"
+	if len(q.percentiles.list) > 0 {
+		ranks := q.ranks.selectAfter("t.*", q.ranked.selectAfter(window, rows)+" t")
+		percentiles := q.percentiles.selectAfter(windowAlias+" AS fresnel_of", ranks+" t GROUP BY "+windowAlias)
+		from += " LEFT JOIN " + percentiles + " p ON fresnel_of = " + windowAlias
 	}
-	return fmt.Sprintf("SELECT %s FROM %s%s", strings.Join(q.aggregates, ", "), from, grouping)
-}
-
-func (q *query) alias(in *[]string, sql string) string {
-	if q.aliases[sql] == "" {
-		q.aliases[sql] = fmt.Sprintf("fresnel_%d", len(q.aliases))
-		*in = append(*in, sql+" AS "+q.aliases[sql])
-	}
-	return q.aliases[sql]
+	return fmt.Sprintf("SELECT %s FROM %s%s", strings.Join(results, ", "), from, grouping)
 }
 
 func (q *query) aggregate(m Metric) string {
@@ -63,8 +82,13 @@ func (q *query) aggregate(m Metric) string {
 		q.hasUsers = true
 		return "(" + strings.TrimRight(m.SQL, "; \t\r\n") + "\n)" // it may end in a comment
 	}
-	value := q.alias(&q.operands, q.operand(q.profile.Column(m.Column), m.Name))
-	switch fraction := fractions[m.Name]; {
+	operand, fraction := q.operand(q.profile.Column(m.Column), m.Name), fractions[m.Name]
+	if fraction != "" && q.sql.Percentile == "" {
+		value := q.ranked.alias(operand)
+		rank := q.ranks.alias(q.sql.Rank.With(value, windowAlias))
+		return "min(" + q.percentiles.alias(fmt.Sprintf("min(CASE WHEN %s >= %s THEN %s END)", rank, fraction, value)) + ")"
+	}
+	switch value := q.operands.alias(operand); {
 	case m.Name == Mean:
 		return q.sql.Mean.Of(value)
 	case m.Name == Deviation:
@@ -72,12 +96,10 @@ func (q *query) aggregate(m Metric) string {
 	case m.Name == NewValues:
 		known := slices.DeleteFunc(slices.Clone(m.Known), func(digest string) bool { return !isDigest(digest) })
 		return q.sql.List.Of(fmt.Sprintf("CASE WHEN %[1]s NOT IN ('%[2]s') THEN %[1]s END", value, strings.Join(known, "', '")))
-	case fraction == "":
-		return aggregates[m.Name].Of(value)
-	case q.sql.Percentile != "":
+	case fraction != "":
 		return q.sql.Percentile.With(value, fraction)
 	default:
-		return fmt.Sprintf("min(CASE WHEN %s >= %s THEN %s END)", q.alias(&q.ranks, q.sql.Rank.With(value, windowAlias)), fraction, value)
+		return aggregates[m.Name].Of(value)
 	}
 }
 

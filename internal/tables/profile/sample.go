@@ -62,7 +62,8 @@ func (p *Profiler) sample(ctx context.Context, t dialect.Table, where string) (t
 		return err
 	}
 	for some := range slices.Chunk(tallies, columnsAtOnce) {
-		if err := isolate(some, read, func(c *tally, err error) { c.unread = err }); err != nil {
+		// A grant may cover any of the columns, and a sample is cheap: there are probes enough to try each.
+		if err := isolate(some, 2*len(some), read, func(c *tally, err error) { c.unread = err }); err != nil {
 			return nil, 0, err
 		}
 	}

@@ -76,7 +76,7 @@ func (p *Profile) suggest(tallies []*tally) {
 			c.Unread = t.unread.Error()
 		} else {
 			c.Nulls, c.Distinct = t.nulls, t.distinct
-			c.suggest(t)
+			c.suggest(t, c.Name == p.Created)
 		}
 		p.Columns = append(p.Columns, c)
 	}
@@ -91,17 +91,9 @@ func (c *Column) Has(kind Kind) bool {
 	return slices.ContainsFunc(c.Suggestions, func(s Suggestion) bool { return s.Kind == kind })
 }
 
-func (c *Column) suggest(t *tally) {
+func (c *Column) suggest(t *tally, isCreation bool) {
 	if !c.NotNull {
 		c.add(NullRate, fmt.Sprintf("%d of %d are null", t.nulls, t.rows))
-	}
-	if once, ok := isEnum(t); ok {
-		c.add(Enum, fmt.Sprintf("%d distinct in %d values, %d seen only once", len(t.few), t.values(), once))
-		for value := range t.few {
-			digest := sha256.Sum256([]byte(value))
-			c.Digests = append(c.Digests, hex.EncodeToString(digest[:digestLength/2]))
-		}
-		slices.Sort(c.Digests)
 	}
 	for i, f := range formats {
 		if t.matches[i] > 0 && 100*t.matches[i] >= formatPercent*t.filled() {
@@ -109,7 +101,17 @@ func (c *Column) suggest(t *tally) {
 			break
 		}
 	}
-	if isUnique(t) && !c.Has(Timestamp) {
+	// A time that is kept as text or a number moves on, and may repeat.
+	isTime := isCreation || c.Has(Timestamp)
+	if once, ok := isEnum(t); ok && !isTime {
+		c.add(Enum, fmt.Sprintf("%d distinct in %d values, %d seen only once", len(t.few), t.values(), once))
+		for value := range t.few {
+			digest := sha256.Sum256([]byte(value))
+			c.Digests = append(c.Digests, hex.EncodeToString(digest[:digestLength/2]))
+		}
+		slices.Sort(c.Digests)
+	}
+	if isUnique(t) && !isTime {
 		c.add(Unique, fmt.Sprintf("none of %d values repeats", t.values()))
 	}
 	switch c.Class {
@@ -118,7 +120,7 @@ func (c *Column) suggest(t *tally) {
 			c.add(Length, "text can be cut short, or swell")
 		}
 	case dialect.Integer, dialect.Decimal, dialect.Float:
-		if !isID(c.Column) {
+		if isQuantity(c.Column) && !isTime {
 			c.add(Distribution, "it is a number, and not an id")
 		}
 		if c.Class != dialect.Integer {
@@ -141,7 +143,7 @@ func isUnique(t *tally) bool {
 
 // isEnum judges by the rarest values: where many were seen only once, more are still unseen.
 func isEnum(t *tally) (once int, ok bool) {
-	if len(t.few) == 0 || t.values() < fewestEnum || t.Class == dialect.Decimal {
+	if len(t.few) == 0 || t.values() < fewestEnum || t.Class == dialect.Decimal || openEnded.MatchString(snake(t.Name)) {
 		return 0, false
 	}
 	rarest := t.values()
@@ -150,7 +152,7 @@ func isEnum(t *tally) (once int, ok bool) {
 			once++
 		}
 	}
-	if t.Class == dialect.Integer && !isID(t.Column) {
+	if t.Class == dialect.Integer && isQuantity(t.Column) {
 		return once, rarest >= 5 // a count thins out towards values that are merely rare
 	}
 	return once, once <= max(2, len(t.few)/4) && once*50 <= t.values()
