@@ -93,8 +93,11 @@ func TestAChangeOfIntervalStartsAfresh(t *testing.T) {
 	s := newShop(t, 5).start("accept: [row_count]")
 	s.start("{accept: [row_count], interval: 12h, backfill: 48h}")
 	assert.Equal(t, []store.Point{
-		{Time: monday.Add(-48 * time.Hour), Figures: []float64{10}}, {Time: monday.Add(-36 * time.Hour), Figures: []float64{0}}, {Time: monday.Add(-24 * time.Hour), Figures: []float64{10}},
-		{Time: monday.Add(-12 * time.Hour), Figures: []float64{0}}, {Time: monday, Figures: []float64{10}},
+		{Time: monday.Add(-48 * time.Hour), Figures: []float64{10}},
+		{Time: monday.Add(-36 * time.Hour), Figures: []float64{0}},
+		{Time: monday.Add(-24 * time.Hour), Figures: []float64{10}},
+		{Time: monday.Add(-12 * time.Hour), Figures: []float64{0}},
+		{Time: monday, Figures: []float64{10}},
 	}, s.points("orders"))
 	assert.Equal(t, monday.Add(12*time.Hour+delay), s.Table("orders").Due)
 }

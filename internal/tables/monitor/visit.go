@@ -137,7 +137,7 @@ func (v *visit) plan() (plan []watched) {
 	for _, m := range t.Profile.Metrics(v.accepted()) {
 		plan = append(plan, watched{Metric: m})
 	}
-	for _, rule := range v.Settings.Metrics {
+	for _, rule := range v.Metrics {
 		id := profile.ID{Name: rule.Name}
 		if i := profile.IndexOf(t.Columns, rule.Column); i >= 0 {
 			id.Column = t.Columns[i].Name
