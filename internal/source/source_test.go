@@ -12,8 +12,8 @@ import (
 
 func TestOpenNamesSourcesWithoutSecrets(t *testing.T) {
 	for location, want := range map[string]string{
-		"shop.db":                                     "shop.db",
-		"sqlite:///data/shop.db":                      "/data/shop.db",
+		"shop.db":                "shop.db",
+		"sqlite:///data/shop.db": "/data/shop.db",
 		"PostgreSQL://u:hunter@localhost:5433/shop":   "postgres://localhost:5433/shop",
 		"postgres://localhost:1/shop?user=u@corp":     "postgres://localhost:1/shop",
 		"mariadb://u:hunter%2F@[::1]/shop?tls=true":   "mysql://[::1]:3306/shop",

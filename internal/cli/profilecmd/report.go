@@ -119,13 +119,13 @@ func printText(w io.Writer, tables []tableReport) error {
 	return out.Flush()
 }
 
-func (t tableReport) heading() string {
-	text := fmt.Sprintf("%s.%s (%s): %s %s sampled", t.Schema, t.Name, t.Kind, humanize.Comma(int64(t.SampledRows)), english.PluralWord(t.SampledRows, "row", ""))
-	if t.Recent {
-		text += " from the last two days of " + t.Created
+func (r *tableReport) heading() string {
+	text := fmt.Sprintf("%s.%s (%s): %s %s sampled", r.Schema, r.Name, r.Kind, humanize.Comma(int64(r.SampledRows)), english.PluralWord(r.SampledRows, "row", ""))
+	if r.Recent {
+		text += " from the last two days of " + r.Created
 	}
-	if t.Rows != nil {
-		text += ", " + humanize.Commaf(*t.Rows) + " measured"
+	if r.Rows != nil {
+		text += ", " + humanize.Commaf(*r.Rows) + " measured"
 	}
 	return text
 }

@@ -3,6 +3,7 @@ package dialect
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -56,14 +57,20 @@ func (s sqlite) Tables(ctx context.Context, _ []string) ([]Table, error) {
 func sqliteClass(declared string) Class {
 	declared = strings.ToLower(declared)
 	for _, rule := range []struct {
-		part  string
 		class Class
+		parts []string
 	}{
-		{"datetime", Time}, {"timestamp", Time}, {"date", Date}, {"bool", Boolean}, {"uuid", Label}, {"point", Other}, {"interval", Other},
-		{"int", Integer}, {"char", Text}, {"clob", Text}, {"text", Text}, {"string", Text},
-		{"real", Float}, {"floa", Float}, {"doub", Float}, {"num", Decimal}, {"dec", Decimal},
+		{Time, []string{"datetime", "timestamp"}},
+		{Date, []string{"date"}},
+		{Boolean, []string{"bool"}},
+		{Label, []string{"uuid"}},
+		{Other, []string{"point", "interval"}},
+		{Integer, []string{"int"}},
+		{Text, []string{"char", "clob", "text", "string"}},
+		{Float, []string{"real", "float", "double"}},
+		{Decimal, []string{"num", "dec"}},
 	} {
-		if strings.Contains(declared, rule.part) {
+		if slices.ContainsFunc(rule.parts, func(part string) bool { return strings.Contains(declared, part) }) {
 			return rule.class
 		}
 	}
@@ -77,7 +84,7 @@ func (sqlite) Syntax() *Syntax { return &sqliteSyntax }
 
 const (
 	// Any column can hold any type.
-	sqliteNumber  = "CASE WHEN typeof(%[1]s) IN ('integer', 'real') AND %[1]s - %[1]s = 0 THEN %[1]s * 1e0 END"
+	sqliteNumber = "CASE WHEN typeof(%[1]s) IN ('integer', 'real') AND %[1]s - %[1]s = 0 THEN %[1]s * 1e0 END"
 	// A time is ISO 8601 text, a Julian day, or seconds or milliseconds since 1970. SQLite would put "12:30" in the year 2000.
 	sqliteInstant = "CASE WHEN typeof(%[1]s) IN ('integer', 'real') AND %[1]s > 1e11 THEN CAST(%[1]s / 1000 AS INTEGER)" +
 		" WHEN substr(%[1]s, 3, 1) <> ':' THEN unixepoch(%[1]s, 'auto') END"

@@ -56,7 +56,7 @@ func (p *Profile) Column(name string) *Column {
 	return nil
 }
 
-// NoCreationColumn, in place of a column's name, turns detection off.
+// NoCreationColumn turns detection off, in place of a column's name.
 const NoCreationColumn = "none"
 
 // Profile samples a table. created names its row-creation column, or is empty to detect one. An error
