@@ -127,9 +127,11 @@ func list(texts []string, literal func(string) string) string {
 
 func timestamp(t time.Time) string { return "TIMESTAMP '" + t.UTC().Format(time.DateTime) + "'" }
 
-// scaled keeps an aggregate of doubles from overflowing on values such as 1e200.
+// scaled keeps an aggregate of doubles from overflowing on values such as 1e200. A server
+// computes both aggregates, whichever branch it takes.
 func scaled(aggregate string) Template {
-	return Template("CASE WHEN max(abs(%[1]s)) > 1e140 THEN " + aggregate + "(%[1]s / 1e160) * 1e160 ELSE " + aggregate + "(%[1]s) END")
+	return Template("CASE WHEN max(abs(%[1]s)) > 1e140 THEN " + aggregate + "(%[1]s / 1e160) * 1e160" +
+		" ELSE " + aggregate + "(CASE WHEN abs(%[1]s) <= 1e140 THEN %[1]s END) END")
 }
 
 func names(ctx context.Context, s *source.Source, statement string) (all []string, _ error) {
