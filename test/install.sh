@@ -34,6 +34,23 @@ conda_install() {
   echo "$*" >"$prefix/.packages"
 }
 
+# debian_install NAME PACKAGE... unpacks Debian packages, and those that they need and this system lacks, in
+# .tools/NAME. Unlike installing them, that needs no root and starts no service.
+debian_install() {
+  local prefix=$tools/${1:?} archive
+  shift
+  installed "$prefix" "$@" && return
+  need apt-get "Run this on Debian or Ubuntu: it fetches $* from the system's archive."
+  rm -rf "$prefix"
+  mkdir -p "$prefix"/apt/{lists,archives}/partial
+  local apt=(apt-get -qq -o Debug::NoLocking=true -o "APT::Sandbox::User=$(id -un)" -o "Dir::State::Lists=$prefix/apt/lists" -o "Dir::Cache=$prefix/apt")
+  "${apt[@]}" update
+  "${apt[@]}" install --download-only --reinstall --no-install-recommends "$@"
+  for archive in "$prefix"/apt/archives/*.deb; do dpkg-deb --extract "$archive" "$prefix"; done
+  rm -rf "$prefix/apt"
+  echo "$*" >"$prefix/.packages"
+}
+
 # pip_install NAME PACKAGE... makes the Python virtual environment .tools/NAME.
 pip_install() {
   local prefix=$tools/${1:?}

@@ -57,7 +57,7 @@ func (p *Postgres) command(program string, args ...string) *exec.Cmd {
 
 // Start returns once the server takes connections.
 func (p *Postgres) Start() {
-	p.Process = p.site.Background(p.command("postgres", "-D", "data", "-h", "127.0.0.1", "-p", p.port, "-k", ""))
+	p.Process = p.site.Background(p.command("postgres", "-D", "data", "-h", "127.0.0.1", "-p", p.port, "-k", "", "-c", "fsync=off"))
 	require.NoError(p.site.t, p.WaitFor("being ready", func() bool { return strings.Contains(p.Log(), "ready to accept connections") }))
 	p.site.t.Cleanup(p.Stop)
 }

@@ -51,6 +51,7 @@ func sendEveryField(endpoint string, seed uint64) error {
 }
 
 func TestTwoCollectorsRace(t *testing.T) {
+	t.Parallel()
 	db, site := harness.NewPostgres(t), harness.NewSite(t)
 	replicas := []harness.Example{replica(site, db.URL, "one"), replica(site, db.URL, "two")}
 	collectors := []*harness.Process{replicas[0].Launch(), replicas[1].Launch()} // they race to migrate and to bind, too
@@ -75,7 +76,7 @@ func TestTwoCollectorsRace(t *testing.T) {
 		SELECT count(*) AS cells, count(DISTINCT body) AS fields, count(DISTINCT c) AS names, count(DISTINCT (body, c)) AS pairs
 		FROM (SELECT body, COLUMNS('^attr_[ats]')::VARCHAR FROM logs) UNPIVOT (v FOR c IN (COLUMNS('^attr_')))`))
 	assert.Equal(t, 2*fields, site.Count("events WHERE name = 'fresnel.schema_change'"))
-	assert.Equal(t, 2*fields, site.Count("(SELECT DISTINCT attr('dataset'), attr('version') FROM events)"))
+	assert.Equal(t, 2*fields, site.Count("(SELECT DISTINCT attr('dataset'), attr('version') FROM events WHERE name = 'fresnel.schema_change')"))
 
 	// The lake alone gives the same registry back, in either kind of database.
 	shown := site.Fresnel("schema", "show", "service-1", "--state", db.URL)
@@ -86,6 +87,7 @@ func TestTwoCollectorsRace(t *testing.T) {
 }
 
 func TestRecordsFlowThroughAnOutage(t *testing.T) {
+	t.Parallel()
 	db, site := harness.NewPostgres(t), harness.NewSite(t)
 	example := replica(site, db.URL, "spool")
 	send := func(step string) {
@@ -118,6 +120,7 @@ func TestRecordsFlowThroughAnOutage(t *testing.T) {
 }
 
 func TestUnusableDatabaseIsRefused(t *testing.T) {
+	t.Parallel()
 	db, site := harness.NewPostgres(t), harness.NewSite(t)
 	require.NoError(t, site.AllInOne().Start().Stop()) // binds the lake to a SQLite registry
 	for cause, url := range map[string]string{
