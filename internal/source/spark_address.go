@@ -1,0 +1,93 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"net"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"google.golang.org/grpc/metadata"
+)
+
+// sparkAddress is what an sc:// URL says.
+type sparkAddress struct {
+	endpoint, catalog  string
+	user, agent, token string
+	useTLS             bool
+	headers            metadata.MD
+}
+
+func (a sparkAddress) String() string {
+	return strings.TrimSuffix("sc://"+a.endpoint+"/"+a.catalog, "/")
+}
+
+var (
+	errSparkURL = errors.New("the sc:// URL is malformed: write sc://host:15002/;catalog=name;token=secret, with a value's special characters as %XX")
+
+	headerName  = regexp.MustCompile(`^[a-z0-9_.-]+$`)
+	headerValue = regexp.MustCompile(`^[ -~]+$`)
+)
+
+// parseSpark reads Spark's connection string, with catalog as a parameter of our own. Its errors quote
+// nothing, since a misplaced token can be in any part.
+func parseSpark(location string) (sparkAddress, error) {
+	server, parameters, _ := strings.Cut(location, ";")
+	u, err := url.Parse(server)
+	if err != nil || u.Hostname() == "" || u.User != nil || len(u.Path) > 1 || strings.ContainsAny(server, "?#") {
+		return sparkAddress{}, errSparkURL
+	}
+	port := cmp.Or(u.Port(), "15002")
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return sparkAddress{}, errSparkURL
+	}
+	a := sparkAddress{endpoint: net.JoinHostPort(u.Hostname(), port), user: "fresnel", agent: "fresnel", headers: metadata.MD{}}
+	useSSL := ""
+	for parameter := range strings.FieldsFuncSeq(parameters, func(r rune) bool { return r == ';' }) {
+		key, escaped, _ := strings.Cut(parameter, "=")
+		value, err := url.PathUnescape(escaped)
+		if err != nil || value == "" {
+			return sparkAddress{}, errSparkURL
+		}
+		switch key = strings.ToLower(key); key {
+		case "catalog":
+			a.catalog = value
+		case "user_id":
+			a.user = value
+		case "user_agent":
+			a.agent = value
+		case "use_ssl":
+			useSSL = strings.ToLower(value)
+		case "session_id":
+			return sparkAddress{}, errors.New("the sc:// URL has a session_id: leave it out, as the profiler sets up and ends its own sessions")
+		case "token":
+			a.token, key, value = value, "authorization", "Bearer "+value
+			fallthrough
+		default: // a header, such as x-databricks-cluster-id
+			if !headerName.MatchString(key) || !headerValue.MatchString(value) {
+				return sparkAddress{}, errors.New("the sc:// URL has a token or another parameter that cannot be a header: want printable ASCII")
+			}
+			a.headers.Set(key, value)
+		}
+	}
+	a.useTLS, err = needsTLS(useSSL, u.Hostname(), len(a.headers.Get("authorization")) > 0)
+	return a, err
+}
+
+func needsTLS(useSSL, host string, hasToken bool) (bool, error) {
+	switch useSSL {
+	case "":
+		return hasToken, nil
+	case "true":
+		return true, nil
+	case "false":
+		if hasToken && host != "localhost" && !net.ParseIP(host).IsLoopback() {
+			return false, errors.New("the sc:// URL would send its token to another machine in the clear: leave out use_ssl=false")
+		}
+		return false, nil
+	default:
+		return false, errors.New("the sc:// URL has a use_ssl that is neither true nor false")
+	}
+}
