@@ -26,7 +26,7 @@ func Of(s *source.Source) Dialect {
 	case source.MySQL:
 		return mysql{s}
 	case source.Spark:
-		return sqlite{s}
+		return spark{s}
 	default:
 		return sqlite{s}
 	}
