@@ -53,11 +53,6 @@ func (s Set) each(other Set, combine func(Ranges, Ranges) Ranges) Set {
 	return result
 }
 
-// Hull gives one range for each stream, from its first id to its last.
-func (s Set) Hull() Set {
-	return s.each(nil, func(rs, _ Ranges) Ranges { return Ranges{{rs[0].First, rs[len(rs)-1].Last}} })
-}
-
 // MarshalText spells it as in "3f9c2a71d04be856:0-99,120 9be856d04a713f2c:7".
 func (s Set) MarshalText() (text []byte, _ error) {
 	for i, stream := range s.Streams() {

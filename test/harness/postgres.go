@@ -26,7 +26,7 @@ type Postgres struct {
 }
 
 // NewPostgres starts a new server, from the programs in POSTGRES_BIN.
-func NewPostgres(t *testing.T) *Postgres {
+func NewPostgres(t testing.TB) *Postgres {
 	require.NotEmpty(t, os.Getenv("POSTGRES_BIN"), "run this suite with `make integration`, which installs PostgreSQL")
 	p := &Postgres{site: NewSite(t)}
 	endpoint := p.site.Endpoint()

@@ -24,18 +24,18 @@ type Site struct {
 	Flags []string // for collectors
 	Lake  string   // for Query; at first, the default of every command
 
-	t *testing.T
+	t testing.TB
 }
 
 // NewSite returns a site that is removed, with its processes, when the test ends.
-func NewSite(t *testing.T) *Site {
+func NewSite(t testing.TB) *Site {
 	dir := t.TempDir()
 	// The zone is not UTC, so that any use of local time shows.
 	return &Site{t: t, Dir: dir, Lake: "./fresnel-data/lake", Env: []string{"HOME=" + dir, "TMPDIR=" + t.TempDir(), "TZ=Asia/Kolkata"}}
 }
 
 // InRepository returns the absolute path of one of the repository's files.
-func InRepository(t *testing.T, name string) string {
+func InRepository(t testing.TB, name string) string {
 	t.Helper()
 	root, err := Root()
 	require.NoError(t, err)
@@ -43,7 +43,7 @@ func InRepository(t *testing.T, name string) string {
 }
 
 // Tool returns the path of a program that a suite's run script installs in .tools/.
-func Tool(t *testing.T, name string) string {
+func Tool(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(InRepository(t, filepath.Join(".tools", name)))
 	require.NoError(t, err, "run this suite with `make integration`, which installs its programs")

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -57,6 +59,9 @@ func (f *flags) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer lake.Close()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(300) // little is live, so the default would collect all the time
+	}
 	report, err := audit.Run(cmd.Context(), lake, options)
 	if err != nil {
 		return err
