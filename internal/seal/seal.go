@@ -20,7 +20,7 @@ import (
 // Keys are HMAC secrets by id.
 type Keys map[string][]byte
 
-// ShortestKey, in bytes, keeps out passwords: anyone who can read the lake can test guesses against it.
+// ShortestKey is in bytes. It keeps out passwords: anyone who can read the lake can test guesses against it.
 const ShortestKey = 16
 
 // method is a Method that is ready to compute.

@@ -19,8 +19,6 @@ const (
 	modeReseal = "reseal"
 
 	requireHMAC = "hmac"
-	// shortestKey keeps out passwords: anyone who can read the lake can test guesses against it.
-	shortestKey = 16
 )
 
 // Config is the processor's settings.
@@ -66,8 +64,8 @@ func (c *Config) Validate() error {
 			// The id is not quoted: someone who has swapped the two has put the secret there.
 			return fmt.Errorf("keys: each id must be %s", seal.KeyIDRule)
 		}
-		if len(key) < shortestKey {
-			return fmt.Errorf("keys::%s: found %d bytes, want at least %d", id, len(key), shortestKey)
+		if len(key) < seal.ShortestKey {
+			return fmt.Errorf("keys::%s: found %d bytes, want at least %d", id, len(key), seal.ShortestKey)
 		}
 	}
 	switch c.Mode {
