@@ -1,6 +1,8 @@
 package audit
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -10,6 +12,7 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -167,6 +170,63 @@ func TestNoFlippedByteGoesUnseenOrCrashes(t *testing.T) {
 			require.Equal(t, counts{stored: 3}, countsOf(report), "byte %d", i)
 		}
 	}
+}
+
+func TestDamageToAnyColumnMakesAFileUnreadable(t *testing.T) {
+	w := newWorld(t, "")
+	name := w.store(w.seal(true, now(3)...))[0]
+	w.store(w.entries(true))
+	sound := w.lake.Files[name].Data
+	file, err := parquet.OpenFile(bytes.NewReader(sound), int64(len(sound)))
+	require.NoError(t, err)
+	for _, column := range file.Metadata().RowGroups[0].Columns {
+		m := column.MetaData
+		w.lake.Files[name] = &fstest.MapFile{Data: slices.Clone(sound)}
+		w.lake.Files[name].Data[cmp.Or(m.DictionaryPageOffset, m.DataPageOffset)+m.TotalCompressedSize-1] ^= 1
+		assert.Len(t, w.audit(Options{}).Unreadable, 1, m.PathInSchema)
+	}
+
+	var shadowed bytes.Buffer
+	require.NoError(t, parquet.Write(&shadowed, []struct {
+		Forged string `parquet:"Body"`
+		Body   string `parquet:"body"`
+	}{{}}))
+	w.lake.Files[name] = &fstest.MapFile{Data: shadowed.Bytes()}
+	assert.Equal(t, []Unreadable{{name, `two of its columns are named "body", in some letter case`}}, w.audit(Options{}).Unreadable)
+}
+
+func TestRowsThatWereMovedOutOfSightAreAlteredWithKeysRequired(t *testing.T) {
+	inBubble(t, "k1", func(t *testing.T, w *world) {
+		for from, to := range map[string]string{"logs/": "events/", "hour=00": "hour=01"} {
+			name := w.store(w.seal(true, now(2)...))[0]
+			w.lake.Files[strings.Replace(name, from, to, 1)] = w.lake.Files[name]
+			delete(w.lake.Files, name)
+		}
+		w.store(w.entries(true))
+		assert.Equal(t, counts{stored: 4, altered: 4}, countsOf(w.audit(Options{Keys: keys, RequireHMAC: true})))
+	})
+}
+
+func TestAStreamWithNoEntryIsNamed(t *testing.T) {
+	w := newWorld(t, "")
+	logs := w.seal(true, now(1)...)
+	w.store(logs)
+	assert.Equal(t, []Unclosed{{Stream: idOf(recordsOf(logs)[0]).Stream, Silent: true}}, w.audit(Options{}).Unclosed)
+}
+
+func TestWhatLiesBesideARangeIsNeitherDroppedNorBlamed(t *testing.T) {
+	inBubble(t, "", func(t *testing.T, w *world) {
+		since := time.Now()
+		replayed := w.seal(true, since.Add(-time.Minute), since)
+		w.store(replayed)
+		w.store(w.receipt(w.signer, "throttle.over_limit", recordsOf(replayed)...))
+		w.store(w.seal(true, since.Add(-time.Minute), since))
+		w.store(w.entries(true))
+		w.lake.Files["logs/retention=default/date=2000-01-01/hour=00/junk.parquet"] = &fstest.MapFile{Data: []byte("junk")}
+		report := w.audit(Options{Within: catalog.Range{Since: since}})
+		assert.Equal(t, counts{stored: 2}, countsOf(report))
+		assert.False(t, report.Failed())
+	})
 }
 
 type unreachable struct{ *laketest.Bucket }

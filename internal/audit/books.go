@@ -20,6 +20,9 @@ type books struct {
 
 	excused idset.Bag            // named by any receipt
 	dropped map[string]*dropping // by reason, within the range
+	// Some receipts reach beyond the range, where their ids may be stored after all.
+	straddling      idset.Bag
+	straddlingTimes ledger.Times
 }
 
 type dropping struct {
@@ -53,6 +56,10 @@ func (b *books) addEntry(e *ledger.Entry, isSettled bool, within catalog.Range) 
 func (b *books) addReceipt(r *ledger.Receipt, within catalog.Range) {
 	if b.excused.AddSet(r.IDs); !overlaps(within, r.Times) {
 		return
+	}
+	if !holds(within, r.First) || !holds(within, r.Last) {
+		b.straddling.AddSet(r.IDs)
+		b.straddlingTimes = b.straddlingTimes.Join(r.Times)
 	}
 	d := b.dropped[r.Reason]
 	if d == nil {

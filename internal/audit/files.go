@@ -34,7 +34,7 @@ func (a *audit) each(ctx context.Context, files []catalog.File, read func(catalo
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			r := store.Watched{ReaderAt: a.lake.ReaderAt(ctx, f.Name)}
+			r := store.Watched{ReaderAt: a.lake.ReaderAt(ctx, f.Name), Size: f.Size}
 			err := read(f, &r)
 			if err == nil {
 				return nil

@@ -128,6 +128,11 @@ func (a *audit) unclosed(findings []Finding) []Unclosed {
 			streams = append(streams, Unclosed{Stream: stream, Origin: e.Origin, Opened: e.Opened, LastEntry: e.Time, Silent: a.started.Sub(nextDue) > a.Settle})
 		}
 	}
+	for stream := range stored {
+		if stream != seal.Foreign && a.books.latest[stream] == nil {
+			streams = append(streams, Unclosed{Stream: stream, Silent: true})
+		}
+	}
 	slices.SortFunc(streams, func(s, t Unclosed) int {
 		return cmp.Or(s.LastEntry.Compare(t.LastEntry), cmp.Compare(s.Stream, t.Stream))
 	})

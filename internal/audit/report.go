@@ -60,12 +60,13 @@ type Finding struct {
 	Files []string `json:"files,omitempty"`
 }
 
-// Unclosed is a stream whose sealer still runs, or ended without a last entry.
+// Unclosed is a stream whose sealer still runs, or ended without a last entry. If no entry at all has
+// arrived, only its id is known.
 type Unclosed struct {
 	Stream seal.StreamID `json:"stream"`
 	ledger.Origin
-	Opened    time.Time `json:"opened"`
-	LastEntry time.Time `json:"last_entry"`
+	Opened    time.Time `json:"opened,omitzero"`
+	LastEntry time.Time `json:"last_entry,omitzero"`
 	// Silent means that its heartbeat is overdue.
 	Silent bool `json:"silent"`
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/fresnel/fresnel/internal/event"
 	"github.com/fresnel/fresnel/internal/idset"
@@ -12,6 +13,7 @@ import (
 	"github.com/fresnel/fresnel/internal/lake/format"
 	"github.com/fresnel/fresnel/internal/ledger"
 	"github.com/fresnel/fresnel/internal/seal"
+	"github.com/fresnel/fresnel/internal/spell"
 )
 
 // rows is what some files' rows came to. The zero value is empty.
@@ -54,6 +56,9 @@ func (a *audit) scan(f catalog.File, r io.ReaderAt) (*fileScan, error) {
 // take counts a file only if all of it can be read, since no query could show a part.
 func (a *audit) take(f catalog.File, r io.ReaderAt) error {
 	s, err := a.scan(f, r)
+	if err == nil {
+		err = format.CheckRest(r, f.Size)
+	}
 	if err != nil {
 		return err
 	}
@@ -91,6 +96,9 @@ func (s *fileScan) visit(row *format.Sealed) {
 		s.visitBooks(row, verdict)
 		return
 	}
+	if verdict == seal.Intact && s.options.RequireHMAC && !s.belongs(row) {
+		verdict = Misplaced
+	}
 	if !holds(s.options.Within, row.Time) {
 		if row.HasID {
 			s.outside.Add(row.ID)
@@ -114,6 +122,15 @@ func (s *fileScan) visit(row *format.Sealed) {
 		}
 		s.run++
 	}
+}
+
+// Misplaced is the verdict on a row in another table or hour than its own, where queries miss it.
+const Misplaced seal.Verdict = "misplaced"
+
+func (s *fileScan) belongs(row *format.Sealed) bool {
+	name, _ := spell.ParseText(string(row.Name)) // one that is misspelled is not ours
+	return row.Time.Truncate(time.Hour).Equal(s.file.Partition.Hour) &&
+		strings.HasPrefix(name, event.Prefix) == (s.file.Partition.Table == format.Events.Name)
 }
 
 func (s *fileScan) endRun() {

@@ -63,10 +63,11 @@ func SignerOf(ctx context.Context) *Signer {
 	return unkeyed
 }
 
-// add appends a sealed record whose body is JSON.
+// add appends a sealed record whose body is JSON. It is a warning, so that the usual filter of info and
+// debug does not also remove the account of what it drops.
 func add[T Entry | Receipt](s *Signer, to plog.LogRecordSlice, name string, id seal.ID, at time.Time, body *T) {
 	text, _ := json.Marshal(body) // only a year past 9999 fails, and no timestamp reaches that
-	record := event.Append(to, name, at, plog.SeverityNumberInfo, string(text))
+	record := event.Append(to, name, at, plog.SeverityNumberWarn, string(text))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.sealer.Seal(record, pcommon.NewResource(), id)

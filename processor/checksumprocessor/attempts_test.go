@@ -22,13 +22,17 @@ func TestOnlyTheSameBatchKeepsItsIDsAcrossAttempts(t *testing.T) {
 			id, _ := seal.Of(records.At(0))
 			return seal.ParseID(id).Sequence
 		}
-		retried := ledger.WithAttempts(t.Context())
-		assert.Equal(t, []uint64{0, 0, 2, 4, 6, 8}, []uint64{
-			firstID(retried, "a", "b"), firstID(retried, "a", "b"), firstID(t.Context(), "a", "b"),
-			firstID(retried, "b", "a"), firstID(retried, "b", "c"), firstID(retried, "b"),
+		var attempts, routed ledger.Attempts
+		retried := func() context.Context { return attempts.Next(t.Context()) }
+		assert.Equal(t, []uint64{0, 0, 2, 4, 6, 8, 9}, []uint64{
+			firstID(retried(), "a", "b"), firstID(retried(), "a", "b"), firstID(t.Context(), "a", "b"),
+			firstID(retried(), "b", "a"), firstID(retried(), "b", "c"), firstID(retried(), "b"), firstID(ledger.Unrepeatable(retried()), "b"),
 		})
+		once := routed.Next(t.Context())
+		assert.Equal(t, []uint64{10, 11, 12}, []uint64{firstID(once, "c"), firstID(once, "c"), firstID(routed.Next(t.Context()), "c")},
+			"two parts of one attempt may differ only in what the checksum leaves out")
 		r.answerWith(nil)
-		assert.EqualValues(t, 8, firstID(retried, "b"))
+		assert.EqualValues(t, 8, firstID(retried(), "b"))
 		last := r.end().ResourceLogs()
 		assert.Contains(t, last.At(last.Len()-1).ScopeLogs().At(0).LogRecords().At(0).Body().Str(), `"closed":true,"accepted":"8"`)
 	})

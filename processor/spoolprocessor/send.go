@@ -48,14 +48,14 @@ func (q *queue[T]) send(ctx context.Context, r request) error {
 
 // offer gives the pipeline a batch until it accepts, or refuses for good.
 func (q *queue[T]) offer(ctx context.Context, build func() T) (refusal, err error) {
-	ctx = ledger.WithAttempts(ctx)
+	var attempts ledger.Attempts
 	err = q.persevere(ctx, troubleSending, func() error {
 		batch := build()
 		items := q.signal.Count(batch)
 		if items == 0 {
 			return nil
 		}
-		switch err := q.next(q.signing(ctx), batch); {
+		switch err := q.next(attempts.Next(q.signing(ctx)), batch); {
 		case err == nil:
 			q.telemetry.count(outcomeSent, items)
 		case blamesData(err) && ctx.Err() == nil:

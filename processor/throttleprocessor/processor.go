@@ -140,6 +140,7 @@ func (t *throttle) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	}
 	out := logs
 	if len(b.cuts) > 0 && t.cfg.Action != actionDryRun {
+		ctx = ledger.Unrepeatable(ctx)
 		out = t.act(ctx, b.records)
 	}
 	if out.ResourceLogs().Len() > 0 {

@@ -183,14 +183,15 @@ func (b *batch) offer(ctx context.Context, entries []entry, observed pcommon.Tim
 	pauses := backoff.ExponentialBackOff{
 		InitialInterval: 50 * time.Millisecond, MaxInterval: 2 * time.Second, Multiplier: 2, RandomizationFactor: 0.5,
 	}
-	for ctx = ledger.WithAttempts(ctx); ctx.Err() == nil; {
+	var attempts ledger.Attempts
+	for ctx.Err() == nil {
 		// The last try's pdata belongs to the consumer, which may have changed it.
 		spare := 0
 		if p.next.Capabilities().MutatesData {
 			spare = spareAttributes
 		}
 		logs := decode(entries, p.config, spare, observed)
-		opCtx := p.report.StartLogsOp(ctx)
+		opCtx := p.report.StartLogsOp(attempts.Next(ctx))
 		err := p.next.ConsumeLogs(opCtx, logs)
 		p.report.EndLogsOp(opCtx, "fluent", len(entries), err)
 		if err == nil {

@@ -56,7 +56,7 @@ func (p *partition[T]) deliver(messages []*sarama.ConsumerMessage) bool {
 func (p *partition[T]) offer(size int64, build func() (T, error)) (bool, error) {
 	var refusal error
 	size = min(size, int64(p.cfg.Batch.MaxInFlight))
-	ctx := ledger.WithAttempts(p.ctx)
+	var attempts ledger.Attempts
 	ok := p.insist(func() error {
 		if err := p.inFlight.Acquire(p.ctx, size); err != nil {
 			return err
@@ -64,7 +64,7 @@ func (p *partition[T]) offer(size int64, build func() (T, error)) (bool, error) 
 		defer p.inFlight.Release(size)
 		batch, err := build()
 		if items := p.signal.Count(batch); err == nil && items > 0 {
-			err = p.consume(ctx, batch, items)
+			err = p.consume(attempts.Next(p.ctx), batch, items)
 		}
 		// A refusal of a call that was cancelled says nothing about its records.
 		if consumererror.IsPermanent(err) && p.ctx.Err() == nil {

@@ -46,10 +46,11 @@ func (s *sink) Logs(ctx context.Context, logs plog.Logs) error {
 	if s.logs == nil {
 		return nil
 	}
-	return s.insist(ledger.WithAttempts(ctx), func(ctx context.Context) error {
+	var attempts ledger.Attempts
+	return s.insist(ctx, func(ctx context.Context) error {
 		offered := plog.NewLogs()
 		logs.CopyTo(offered)
-		ctx = s.report.StartLogsOp(ctx)
+		ctx = s.report.StartLogsOp(attempts.Next(ctx))
 		err := s.logs.ConsumeLogs(ctx, offered)
 		s.report.EndLogsOp(ctx, "sql", logs.LogRecordCount(), err)
 		return err

@@ -158,7 +158,7 @@ func TestAuditAfterThrottlingSealedRecords(t *testing.T) {
 
 func TestAuditAfterAStockFilter(t *testing.T) {
 	t.Parallel()
-	site, _ := threeHours(t, `processors::filter::log_conditions: ['IsMatch(log.body, "^order 10[0-4] ")']`,
+	site, _ := threeHours(t, `processors::filter::log_conditions: ['IsMatch(log.body, "^order 10[0-4] ")', 'log.severity_number == SEVERITY_NUMBER_INFO']`,
 		"service::pipelines::logs::processors: [checksum, filter]")
 	report := site.Audit()
 	assert.Equal(t, harness.Counts{Stored: 295, Missing: 5}, report.Counts)

@@ -99,6 +99,7 @@ var faults = map[seal.Verdict]string{
 	seal.Malformed:  "the seal or the bookkeeping is malformed",
 	seal.UnknownKey: "--keys lacks the key",
 	seal.NotHMAC:    "there is no HMAC",
+	audit.Misplaced: "it lies in another table or hour than its own",
 }
 
 func (p printer) finding(f audit.Finding) {
@@ -125,6 +126,10 @@ func (p printer) finding(f audit.Finding) {
 }
 
 func (p printer) unclosed(s audit.Unclosed) {
+	if s.LastEntry.IsZero() {
+		p.line(fmt.Sprintf("  %s has no entry at all: is its ledger on its way, turned off, or dropped by a filter?", s.Stream))
+		return
+	}
 	state := "may still be running"
 	if s.Silent {
 		state = "is silent"

@@ -47,11 +47,15 @@ func (r readerAt) ReadAt(p []byte, offset int64) (int, error) { return r(p, offs
 // Watched tells a file that cannot be reached from one that cannot be parsed. It serves one goroutine.
 type Watched struct {
 	io.ReaderAt
+	Size    int64
 	Failure error // of the last read that failed
 }
 
 // ReadAt notes any error but the file's end.
 func (w *Watched) ReadAt(p []byte, offset int64) (int, error) {
+	if offset < 0 || offset >= w.Size {
+		return 0, io.EOF // a damaged file points there, and an object store would answer with an error
+	}
 	n, err := w.ReaderAt.ReadAt(p, offset)
 	if err != nil && err != io.EOF { // a wrapped EOF is a broken connection
 		w.Failure = err

@@ -90,7 +90,7 @@ func (j *job) checkStored(ctx context.Context, name string, f *file) error {
 	if err != nil {
 		return err
 	}
-	stored := store.Watched{ReaderAt: j.lake.ReaderAt(ctx, name)}
+	stored := store.Watched{ReaderAt: j.lake.ReaderAt(ctx, name), Size: size}
 	rows, err := format.CountRows(&stored, size)
 	if stored.Failure == nil && (err != nil || rows < f.rows) {
 		return fmt.Errorf("the lake's %s has %d of the %d: %w", name, rows, f.rows, errFewerRows)
