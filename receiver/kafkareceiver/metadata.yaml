@@ -25,6 +25,7 @@ tests:
   goleak:
     ignore:
       top: ["github.com/rcrowley/go-metrics.(*meterArbiter).tick"] # one for the whole process
+      any: ["github.com/eapache/go-resiliency/breaker.(*Breaker).timer"] # sarama's; it ends by itself after ten seconds
 
 telemetry:
   metrics:
