@@ -13,6 +13,11 @@ attributes:
     type: string
     enum: [already_sealed, altered, bookkeeping, intact, malformed, not_hmac, resealed, sealed, unknown_key, unsealed]
 
+tests:
+  config:
+    # The generated test's consumer takes one call at a time. The ledger has lifecycle tests of its own.
+    ledger: {enabled: false}
+
 telemetry:
   metrics:
     checksum_duplicates:
