@@ -16,7 +16,7 @@ import (
 const shop = `
 CREATE TABLE orders AS
 WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 2999)
-SELECT 'order-' || i AS order_id, datetime('now', 'start of day', (-1 - i / 100) || ' days', (i % 100) || ' minutes') AS created_at FROM n;
+SELECT printf('order-%04d', i) AS order_id, datetime('now', 'start of day', (-1 - i / 100) || ' days', (i % 100) || ' minutes') AS created_at FROM n;
 INSERT INTO orders SELECT * FROM orders WHERE created_at >= date('now', '-1 day')`
 
 func TestTablesExampleAlertsOnADoubledLoad(t *testing.T) {
