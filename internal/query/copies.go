@@ -85,7 +85,7 @@ func writeLosers(ctx context.Context, files []localFile, within catalog.Range, k
 			}
 		})
 		if err != nil {
-			return damaged(f, err)
+			return f.Damaged(err)
 		}
 		mu.Lock()
 		defer mu.Unlock()
@@ -108,7 +108,7 @@ func findRepeats(ctx context.Context, files []localFile) (repeats idset.Set, hol
 	err = eachFile(ctx, files, func(f localFile, data *os.File) error {
 		ids, err := format.ReadIDs(data, f.Size)
 		if err != nil {
-			return damaged(f, err)
+			return f.Damaged(err)
 		}
 		mu.Lock()
 		defer mu.Unlock()

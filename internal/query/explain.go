@@ -38,7 +38,7 @@ func (v views) explain(db *database, failure *databaseError) error {
 		if strings.HasPrefix(err.Error(), "INTERRUPT Error") {
 			break
 		}
-		return damaged(f, err)
+		return f.Damaged(err)
 	}
 	return failure
 }

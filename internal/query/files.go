@@ -24,10 +24,6 @@ type localFile struct {
 	index int // among the files of its view
 }
 
-func damaged(f localFile, cause error) error {
-	return fmt.Errorf("the lake's file %s is damaged; restore it, or move it out of the lake: %w", f.Name, cause)
-}
-
 // typedColumns is the typed columns that each table's files have, by name.
 type typedColumns map[string]map[string]schema.Column
 

@@ -42,6 +42,12 @@ func withoutData(message string) string {
 	return message
 }
 
+// IsRefusal reports whether an error of Query is the failure of that one statement, for good or for now.
+func IsRefusal(err error) bool {
+	_, ok := errors.AsType[*refusal](err)
+	return ok
+}
+
 // IsFault reports whether an error of Query lies in the statement or its table, and would come again.
 func IsFault(err error) bool {
 	r, ok := errors.AsType[*refusal](err)

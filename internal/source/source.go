@@ -138,7 +138,7 @@ func (s *Source) Query(ctx context.Context, statement string, visit func(Row)) e
 		return fmt.Errorf("%s %w: the day's query_budget of %d is spent", s, ErrUnavailable, s.budget.Burst())
 	}
 	err := s.run(ctx, statement, visit)
-	if _, refused := errors.AsType[*refusal](err); err == nil || refused {
+	if err == nil || IsRefusal(err) {
 		return err
 	}
 	// A statement that breaks its own connection must not pass for an outage, and hold up all others.

@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 )
@@ -57,10 +56,7 @@ func (s *spark) query(ctx context.Context, statement string, visit func(Row)) er
 }
 
 // leavesSession reports whether a statement is known to have ended, in a session that still works.
-func leavesSession(err error) bool {
-	_, refused := errors.AsType[*refusal](err)
-	return err == nil || refused
-}
+func leavesSession(err error) bool { return err == nil || IsRefusal(err) }
 
 func (s *spark) use(ctx context.Context, session *sparkSession, statement string, visit func(Row)) error {
 	err := session.query(ctx, statement, visit)

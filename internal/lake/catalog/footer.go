@@ -21,7 +21,12 @@ func ReadFooter(f File, localPath string) ([]schema.Column, error) {
 	case errors.Is(err, format.ErrNewer):
 		return nil, fmt.Errorf("the lake's file %s is too new: %w", f.Name, err)
 	case err != nil:
-		return nil, fmt.Errorf("the lake's file %s is damaged; restore it, or move it out of the lake: %w", f.Name, err)
+		return nil, f.Damaged(err)
 	}
 	return columns, nil
+}
+
+// Damaged tells a person what to do about a file that cannot be parsed.
+func (f File) Damaged(cause error) error {
+	return fmt.Errorf("the lake's file %s is damaged; restore it, or move it out of the lake: %w", f.Name, cause)
 }

@@ -3,7 +3,6 @@ package dialect
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -121,7 +120,7 @@ func (s spark) show(ctx context.Context, schema string) ([]Table, error) {
 			t.Columns = shownColumns(row[3].String)
 		}
 	})
-	if source.IsFault(err) || errors.Is(err, source.ErrInterrupted) { // it loads every table, and one may be broken
+	if source.IsRefusal(err) { // it loads every table, and one may be broken
 		err = s.Query(ctx, "SHOW TABLES IN "+s.namespace(schema), func(row source.Row) { add(row, "table") })
 	}
 	if err != nil {

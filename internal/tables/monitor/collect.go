@@ -108,7 +108,7 @@ func (v *visit) backfill(ctx context.Context, h *history, fresh []watched, to ti
 		}
 	}
 	past, err := v.measure(ctx, fresh, v.reach(to, v.Config.Backfill), to)
-	if source.IsFault(err) || errors.Is(err, source.ErrInterrupted) {
+	if source.IsRefusal(err) {
 		v.Sink.Trouble(Collecting, v.table.String(), "its history was not backfilled: "+err.Error())
 		return nil
 	} else if err != nil {

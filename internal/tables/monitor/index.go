@@ -2,7 +2,6 @@ package monitor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -30,7 +29,7 @@ func (m *Monitor) index(ctx context.Context, s store.Source) error {
 		tables += len(found)
 		return m.define(ctx, schemas, found, isFirst)
 	})
-	if source.IsFault(err) || errors.Is(err, source.ErrInterrupted) {
+	if source.IsRefusal(err) {
 		m.Sink.Trouble(Indexing, m.Name, err.Error())
 		s.IndexDue, s.Tables = m.Config.nextIndex(now, min(indexRetry, m.Config.IndexInterval)), max(s.Tables, tables)
 		return m.Store.EndIndex(ctx, s, now.Add(-m.Config.History))
