@@ -119,7 +119,8 @@ func (s *shipment[T]) flush() {
 			}
 		case errors.Is(err, producer.ErrTooLarge):
 			large, refused = append(large, route{m.Topic, m.Key, items}), append(refused, i)
-		case kafka.IsTopicError(err) && s.giveUp(m.Topic, err):
+		// A message that lacks a key gets no grace, since others that have one would keep renewing it.
+		case kafka.NeedsKey(err) && m.Key == nil && s.isNamed(m.Topic), kafka.IsTopicError(err) && s.giveUp(m.Topic, err):
 			dead.add(s.box.Address(letters.Unsent(m), deadletter.BadTopic, err), items)
 		default:
 			s.fail(items, err)

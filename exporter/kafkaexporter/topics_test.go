@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"go.opentelemetry.io/collector/pdata/plog"
 
@@ -90,6 +91,20 @@ func TestAMissingTopicIsWaitedFor(t *testing.T) {
 			assert.Empty(t, r.letters())
 		})
 	}
+}
+
+func TestACompactedTopicCostsOnlyTheMessagesWithNoKey(t *testing.T) {
+	r := newRig(t, kfake.SeedTopics(1, "compacted"))
+	r.RefuseOnce("compacted", kerr.InvalidRecord)
+	e := r.logs(byAttribute + "logs: {encoding: avro, partition_by: service}")
+	logs := numbered(2, func(i int, record plog.LogRecord) {
+		if record.Attributes().PutStr("to", "compacted"); i == 1 {
+			record.Attributes().PutStr("service.name", "cart")
+		}
+	})
+	require.NoError(t, e.ConsumeLogs(t.Context(), logs))
+	assert.Equal(t, []string{"0"}, r.deadIDs())
+	assert.Equal(t, []string{"1"}, r.ids("compacted"))
 }
 
 func TestGraceAndPause(t *testing.T) {

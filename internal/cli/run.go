@@ -39,6 +39,7 @@ func Run(set otelcol.CollectorSettings, subcommands ...*cobra.Command) error {
 		return collect(cmd, args)
 	}
 	root.AddCommand(subcommands...)
+	showUsage(subcommands)
 	switch err := root.Execute(); {
 	case errors.Is(err, ErrFound):
 		os.Exit(1)
@@ -47,6 +48,21 @@ func Run(set otelcol.CollectorSettings, subcommands ...*cobra.Command) error {
 		os.Exit(2)
 	}
 	return nil
+}
+
+// showUsage adds a command's usage line to its refusal of arguments, which cobra only counts.
+func showUsage(commands []*cobra.Command) {
+	for _, command := range commands {
+		showUsage(command.Commands())
+		if check := command.Args; check != nil && !command.HasSubCommands() {
+			command.Args = func(cmd *cobra.Command, args []string) error {
+				if err := check(cmd, args); err != nil {
+					return fmt.Errorf("%w\nUsage: %s; --help lists the flags", err, cmd.UseLine())
+				}
+				return nil
+			}
+		}
+	}
 }
 
 // holdEarlySignal repeats a request to stop until the Collector hears it. The Collector listens

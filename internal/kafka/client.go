@@ -6,12 +6,14 @@ import (
 	"github.com/IBM/sarama"
 )
 
-// IsTopicError reports whether Kafka is well, but has no such topic for us. A compacted topic is
-// none for a message with no key, which it calls invalid.
+// IsTopicError reports whether Kafka is well, but has no such topic for us.
 func IsTopicError(err error) bool {
 	return errors.Is(err, sarama.ErrUnknownTopicOrPartition) || errors.Is(err, sarama.ErrInvalidTopic) ||
-		errors.Is(err, sarama.ErrTopicAuthorizationFailed) || errors.Is(err, sarama.ErrInvalidRecord)
+		errors.Is(err, sarama.ErrTopicAuthorizationFailed) || NeedsKey(err)
 }
+
+// NeedsKey reports whether err is how a compacted topic refuses a batch in which some message has no key.
+func NeedsKey(err error) bool { return errors.Is(err, sarama.ErrInvalidRecord) }
 
 // tolerant keeps a partition with no leader from stopping the others. sarama stores what it learnt
 // of them and then reports a failure, on which its producer gives up and its group does not join.

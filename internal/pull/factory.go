@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/receiver"
 
 	"github.com/fresnel/fresnel/internal/health"
+	"github.com/fresnel/fresnel/internal/sleep"
 	"github.com/fresnel/fresnel/internal/state"
 )
 
@@ -112,7 +113,7 @@ func keep(ctx context.Context, worker Worker, health *health.Reporter) error {
 			return err
 		}
 		health.Report(troubleStarting, err)
-		if !sleep(ctx, 2*time.Second) {
+		if !sleep.For(ctx, 2*time.Second) {
 			return nil
 		}
 	}
@@ -130,13 +131,4 @@ func (s *shared[C]) Shutdown(context.Context) error {
 	s.stop = nil
 	s.running.Wait()
 	return s.worker.Close()
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

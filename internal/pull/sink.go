@@ -18,6 +18,7 @@ import (
 	"github.com/fresnel/fresnel/internal/health"
 	"github.com/fresnel/fresnel/internal/ledger"
 	"github.com/fresnel/fresnel/internal/signal"
+	"github.com/fresnel/fresnel/internal/sleep"
 )
 
 const (
@@ -107,7 +108,7 @@ func send[T any](ctx context.Context, s *Sink, kind *signal.Signal[T], batch T, 
 				s.Health.Report(troubleSending, nil)
 				return err, true
 			}
-			if s.Health.Report(troubleSending, err); !sleep(ctx, pause) {
+			if s.Health.Report(troubleSending, err); !sleep.For(ctx, pause) {
 				return nil, false
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fresnel/fresnel/internal/event"
+	"github.com/fresnel/fresnel/internal/sleep"
 )
 
 // Alarm is the alert about a document that cannot be used.
@@ -39,7 +40,7 @@ func (d *Document[T]) raise(ctx context.Context, alarm Alarm) {
 	host, _ := os.Hostname() // tells replicas apart, where it is known
 	var told error
 	var at time.Time
-	for ok := true; ok; ok = wait(ctx, time.Second) {
+	for ok := true; ok; ok = sleep.For(ctx, time.Second) {
 		trouble := d.Trouble()
 		if fmt.Sprint(trouble) == fmt.Sprint(told) && (trouble == nil || time.Since(at) < event.Reminder) {
 			continue

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/fresnel/fresnel/internal/sleep"
 )
 
 const (
@@ -65,7 +67,7 @@ func watch[T any](ctx context.Context, location string, most int, parse func([]b
 	ctx, d.stop = context.WithCancel(context.WithoutCancel(ctx))
 	d.polling.Go(func() {
 		defer d.source.close()
-		for wait(ctx, d.source.interval) {
+		for sleep.For(ctx, d.source.interval) {
 			if err := d.refresh(ctx); ctx.Err() == nil {
 				d.note(err, report)
 			}
@@ -114,7 +116,7 @@ func (d *Document[T]) note(err error, report func(error)) {
 func (d *Document[T]) load(ctx context.Context) error {
 	text, err := d.source.read(ctx)
 	for tries := 0; err == nil && d.source.isFresh(); tries++ {
-		if tries == mostTries || !wait(ctx, settle) {
+		if tries == mostTries || !sleep.For(ctx, settle) {
 			return cmp.Or(ctx.Err(), fmt.Errorf("%s keeps changing", d))
 		}
 		earlier := text
@@ -135,7 +137,7 @@ func (d *Document[T]) refresh(ctx context.Context) error {
 		return d.refusal
 	}
 	// A failure is given time too: some editors move the old file away before they write the new.
-	if !wait(ctx, settle) {
+	if !sleep.For(ctx, settle) {
 		return ctx.Err()
 	}
 	again, errAgain := d.source.read(ctx)
@@ -161,13 +163,4 @@ func (d *Document[T]) take(text []byte) error {
 		d.value.Store(&value)
 	}
 	return d.refusal
-}
-
-func wait(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -65,12 +65,18 @@ func YAMLOver[T any](text []byte, value *T) error {
 // unseen finds white space that looks right in an editor, as an indent or after a key.
 var unseen = regexp.MustCompile(`(?m)^ *\t|^[\w -]*:?\x{a0}`)
 
+// unquotedVariable finds a ${...} whose own braces end the map that it is in.
+var unquotedVariable = regexp.MustCompile(`(?m)^[ -]*(\w+: *)?\{[^"'\n]*\$\{`)
+
 func reword(err error, text []byte) error {
 	mismatch, ok := errors.AsType[*yaml.TypeError](err)
 	if !ok {
 		fault := strings.TrimPrefix(err.Error(), "yaml: ")
 		if at := unseen.FindIndex(text); at != nil {
 			fault += fmt.Sprintf(" (line %d has a tab or a no-break space where YAML takes only plain spaces)", 1+bytes.Count(text[:at[0]], []byte("\n")))
+		}
+		if at := unquotedVariable.FindIndex(text); at != nil {
+			fault += fmt.Sprintf(" (line %d has ${...} inside braces, where a value that holds one needs quotes)", 1+bytes.Count(text[:at[0]], []byte("\n")))
 		}
 		return errors.New(fault)
 	}

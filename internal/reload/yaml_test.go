@@ -34,6 +34,11 @@ func TestYAMLAsPeopleSaveIt(t *testing.T) {
 	assert.Zero(t, got)
 }
 
+func TestAnUnquotedVariableInBracesIsNamed(t *testing.T) {
+	_, err := YAML[tasks]([]byte("tasks:\n  - {name: postgres://u:${env:X}@host/x}"))
+	assert.ErrorContains(t, err, "line 2 has ${...} inside braces")
+}
+
 func TestYAMLErrorsGiveTheLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"tasks:\n  - title: a":                 `line 2: unknown key "title"`,

@@ -107,7 +107,7 @@ func (c *client) exchange(ctx context.Context, frame []byte, chunk string) error
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return advised{fmt.Errorf("no ack from %s in %v; it may be pushing back", c.opts.Endpoint, c.opts.Timeout), ", and a longer --timeout would wait"}
+		return advised{fmt.Errorf("no ack from %s in %v; it may be no Forward receiver, or be pushing back", c.opts.Endpoint, c.opts.Timeout), ", and a longer --timeout would wait"}
 	case isClosed(err):
 		return fmt.Errorf("%s %w", c.opts.Endpoint, errClosed)
 	case err != nil:

@@ -49,6 +49,9 @@ func Parse(location string) (Address, error) {
 	a := Address{endpoint: net.JoinHostPort(u.Hostname(), port), user: "fresnel", agent: "fresnel", headers: metadata.MD{}}
 	useSSL := ""
 	for parameter := range strings.FieldsFuncSeq(parameters, func(r rune) bool { return r == ';' }) {
+		if strings.EqualFold(parameter, "token=") {
+			return Address{}, errors.New("the sc:// URL's token is empty: is its variable set?")
+		}
 		key, escaped, _ := strings.Cut(parameter, "=")
 		value, err := url.PathUnescape(escaped)
 		if err != nil || value == "" {

@@ -40,3 +40,8 @@ func TestURLErrorsHoldNoSecret(t *testing.T) {
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
 }
+
+func TestAnEmptyTokenIsNamed(t *testing.T) {
+	_, err := Parse("sc://host/;token=;catalog=lake")
+	require.ErrorContains(t, err, "token is empty")
+}

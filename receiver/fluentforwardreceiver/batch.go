@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/fresnel/fresnel/internal/ledger"
+	"github.com/fresnel/fresnel/internal/sleep"
 )
 
 // maxSliceCost bounds one call to the pipeline, unless a single record is larger.
@@ -202,7 +203,7 @@ func (b *batch) offer(ctx context.Context, entries []entry, observed pcommon.Tim
 		}
 		p.telemetry.FluentForwardRetries.Add(ctx, 1)
 		p.telemetry.warn("The pipeline is pushing back; holding records to try again", b.peer, "", err)
-		sleep(ctx, pauses.NextBackOff())
+		sleep.For(ctx, pauses.NextBackOff())
 	}
 	return context.Cause(ctx)
 }

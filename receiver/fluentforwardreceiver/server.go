@@ -18,6 +18,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/fresnel/fresnel/internal/forward"
+	"github.com/fresnel/fresnel/internal/sleep"
 )
 
 // abandonTime is how long shutdown waits for calls to the pipeline after cancelling them.
@@ -146,7 +147,7 @@ func (s *server) run(listener net.Listener) {
 				return
 			default: // Usually a lack of file descriptors, which passes.
 				s.telemetry.warn("Cannot accept a connection", "", "", err)
-				sleep(ctx, 100*time.Millisecond)
+				sleep.For(ctx, 100*time.Millisecond)
 			}
 		}
 	})

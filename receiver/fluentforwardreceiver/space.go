@@ -9,6 +9,8 @@ import (
 
 	"github.com/edsrzf/mmap-go"
 	"golang.org/x/sync/semaphore"
+
+	"github.com/fresnel/fresnel/internal/sleep"
 )
 
 // space is the room, in memory and on disk, for bytes that were received and not yet delivered.
@@ -82,7 +84,7 @@ func (s *space) await(ctx context.Context, try func() error) error {
 		if s.pipeline.stuck() {
 			waited = 0
 		}
-		if waited >= s.patience || !sleep(ctx, pause) {
+		if waited >= s.patience || !sleep.For(ctx, pause) {
 			return refuse(reasonNoSpace, "a frame fits neither in limits::memory nor in a spill file: %v", err)
 		}
 	}
@@ -155,14 +157,4 @@ type block struct {
 	data []byte
 	// borrowed data is about to be unmapped: whatever outlives the block must be a copy.
 	borrowed bool
-}
-
-// sleep returns false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

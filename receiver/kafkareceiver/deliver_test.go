@@ -23,6 +23,7 @@ import (
 	"github.com/fresnel/fresnel/internal/ledger/ledgertest"
 	"github.com/fresnel/fresnel/internal/otlptest"
 	"github.com/fresnel/fresnel/internal/signal"
+	"github.com/fresnel/fresnel/internal/sleep"
 )
 
 var errPoison = consumererror.NewPermanent(errors.New("poison"))
@@ -205,7 +206,7 @@ func TestMaxInFlightBoundsCallsButAdmitsALargerMessage(t *testing.T) {
 	r.decide = func(ctx context.Context, _ []string) error {
 		defer inFlight.Add(-1)
 		assert.EqualValues(t, 1, inFlight.Add(1))
-		sleep(ctx, r.cfg.Batch.Timeout) // a chance to overlap
+		sleep.For(ctx, r.cfg.Batch.Timeout) // a chance to overlap
 		return nil
 	}
 	assert.True(t, slices.Contains(r.start().await(7), large))

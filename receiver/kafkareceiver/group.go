@@ -12,6 +12,7 @@ import (
 
 	"github.com/fresnel/fresnel/internal/kafka"
 	"github.com/fresnel/fresnel/internal/signal"
+	"github.com/fresnel/fresnel/internal/sleep"
 )
 
 // What a failure means, for the log and the component's status.
@@ -40,7 +41,7 @@ func (r *kafkaReceiver[T]) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		if err := r.connect(ctx); err != nil && ctx.Err() == nil {
 			r.health.Report(troubleJoining, err)
-			sleep(ctx, rejoinPause)
+			sleep.For(ctx, rejoinPause)
 		}
 	}
 }
@@ -60,7 +61,7 @@ func (r *kafkaReceiver[T]) connect(ctx context.Context) error {
 	r.health.Report(troubleTopics, missing)
 	if len(topics) == 0 {
 		r.health.Report(troubleJoining, nil)
-		sleep(ctx, rejoinPause)
+		sleep.For(ctx, rejoinPause)
 		return nil
 	}
 	group, err := sarama.NewConsumerGroupFromClient(r.cfg.GroupID, client)
@@ -88,7 +89,7 @@ func (r *kafkaReceiver[T]) connect(ctx context.Context) error {
 				leave()
 			}
 		}
-		sleep(ctx, rejoinPause-time.Since(began))
+		sleep.For(ctx, rejoinPause-time.Since(began))
 	}
 	if ctx.Err() == nil && r.cfg.GroupInstanceID != "" {
 		m.resign()
@@ -109,7 +110,7 @@ func (r *kafkaReceiver[T]) tune(conf *sarama.Config) {
 
 // watch keeps the lag fresh, and returns when the subscription or its assignment is out of date.
 func (m *member[T]) watch(ctx context.Context, missing bool) {
-	for resolved, whole := time.Now(), time.Now(); sleep(ctx, watchInterval); {
+	for resolved, whole := time.Now(), time.Now(); sleep.For(ctx, watchInterval); {
 		m.telemetry.askForEnds(ctx, m.client)
 		if !m.readFailed.Swap(false) {
 			m.health.Report(troubleReading, nil)
@@ -150,16 +151,6 @@ func (r *kafkaReceiver[T]) noteError(err error) {
 	}
 	r.readFailed.Store(true)
 	r.health.Report(troubleReading, err)
-}
-
-// sleep reports whether ctx outlived the pause.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // member is the receiver while it has one client and one set of topics.

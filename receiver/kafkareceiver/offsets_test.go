@@ -19,6 +19,7 @@ import (
 
 	"github.com/fresnel/fresnel/internal/kafka/kafkatest"
 	"github.com/fresnel/fresnel/internal/otlptest"
+	"github.com/fresnel/fresnel/internal/sleep"
 )
 
 var errLakeDown = errors.New("the lake is down")
@@ -216,7 +217,7 @@ func TestAPipelineThatRefusesEveryOtherCallKeepsFetchingClose(t *testing.T) {
 		if calls.Add(1)%2 == 0 {
 			return nil
 		}
-		sleep(ctx, r.cfg.MaxFetchWait) // a chance to fetch
+		sleep.For(ctx, r.cfg.MaxFetchWait) // a chance to fetch
 		return errLakeDown
 	}
 	b.observe(kmsg.Fetch, func(request kmsg.Request) {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/IBM/sarama"
 	"github.com/cenkalti/backoff/v7"
+
+	"github.com/fresnel/fresnel/internal/sleep"
 )
 
 // slowCall is how long a call may take before its partition is paused.
@@ -34,7 +36,7 @@ func (m *member[T]) ConsumeClaim(session sarama.ConsumerGroupSession, claim sara
 	p.owned, p.revoke = context.WithCancel(session.Context())
 	defer p.revoke()
 	context.AfterFunc(p.owned, func() {
-		sleep(ctx, m.cfg.ShutdownTimeout)
+		sleep.For(ctx, m.cfg.ShutdownTimeout)
 		cancel()
 	})
 	start, ok, err := p.findStart()
@@ -152,7 +154,7 @@ func (p *partition[T]) attend(attempt func() error) error {
 		result <- attempt()
 		done()
 	}()
-	if sleep(running, slowCall) {
+	if sleep.For(running, slowCall) {
 		p.hold(running)
 	}
 	<-running.Done()

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	troubleDocument = "The tasks document cannot be used. The last good tasks go on"
+	troubleDocument = "The tasks document cannot be used. The last good tasks, if any, go on"
 	documentAlert   = "import_document"
 	// republish mends the table after a replica with an older document has written to it.
 	republish = time.Minute

@@ -26,12 +26,7 @@ type schedule struct {
 	words string
 }
 
-var (
-	zoned = regexp.MustCompile(`^(CRON_)?TZ=\S+ `)
-	// Crontab takes 7 for Sunday too, and the library does not.
-	toSunday = regexp.MustCompile(`([ ,][0-6])-7$`)
-	sunday   = regexp.MustCompile(`([ ,])7$`)
-)
+var zoned = regexp.MustCompile(`^(CRON_)?TZ=\S+ `)
 
 func newSchedule(every time.Duration, line string) (schedule, error) {
 	line = strings.Join(strings.Fields(line), " ")
@@ -41,7 +36,8 @@ func newSchedule(every time.Duration, line string) (schedule, error) {
 	case every != 0:
 		return schedule{every: every, words: "every " + when.Spell(every)}, setting.AtLeast("every", every, time.Second)
 	}
-	spec := sunday.ReplaceAllString(toSunday.ReplaceAllString(line, "$1-6,0"), "${1}0")
+	weekdays := strings.LastIndexByte(line, ' ') + 1
+	spec := line[:weekdays] + when.CronWeekdays(line[weekdays:])
 	if !zoned.MatchString(spec) {
 		spec = "CRON_TZ=UTC " + spec // not the machine's zone, on which replicas may differ
 	}

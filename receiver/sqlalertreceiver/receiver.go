@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	troubleFile  = "The rules file cannot be used. The last good rules go on"
+	troubleFile  = "The rules file cannot be used. The last good rules, if any, go on"
 	troubleRules = "Some rules cannot be evaluated. Their alerts stay as they are"
 )
 

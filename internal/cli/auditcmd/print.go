@@ -116,7 +116,7 @@ func (p printer) finding(f audit.Finding) {
 
 func (p printer) unclosed(s audit.Unclosed) {
 	if s.LastEntry.IsZero() {
-		p.line(fmt.Sprintf("  %s has no entry at all: is its ledger on its way, turned off, or dropped by a filter?", s.Stream))
+		p.line(fmt.Sprintf("  %s has no entry at all: is its ledger on its way, turned off, dropped by a filter, or signed with another secret?", s.Stream))
 		return
 	}
 	state := "may still be running"

@@ -57,7 +57,7 @@ func check(ctx context.Context, lake store.Store, stderr io.Writer) error {
 	}
 	found, err := catalog.HasTables(ctx, lake)
 	if err == nil && !found {
-		_, err = fmt.Fprintf(stderr, "Note: %s holds no tables yet. If it should, check --lake.\n", lake)
+		_, err = fmt.Fprintf(stderr, "Note: %s holds no tables yet. New records show within the exporter's flush_interval; if they do not, check --lake.\n", lake)
 	}
 	return err
 }

@@ -23,7 +23,7 @@ func (o options) newPlan() *cobra.Command {
 	cmd := &cobra.Command{Use: "plan", Short: "Print what would happen, when and why, the most pressing first. It changes nothing", Args: cobra.NoArgs}
 	policy := cmd.Flags().String("policy", "", "judge by the document in this `file` or URL, not by the guard's")
 	later := cmd.Flags().String("at", "", "judge at a later `time`, such as 30d or 2027-03-01, assuming that "+assumption)
-	owner := cmd.Flags().String("owner", "", "only the workflows of this `name`")
+	owner := cmd.Flags().String("owner", "", "only the workflows that this `person` owns")
 	columns := []tabular.Column{
 		{Name: "workflow"}, {Name: "owner"}, {Name: "tier", Kind: tabular.Number}, {Name: "action"}, {Name: "rule"}, {Name: "standing"}, {Name: "time"}, {Name: "reason"},
 	}

@@ -38,6 +38,15 @@ func (c *Cluster) LoseLeader(topic string) (mend func()) {
 	})
 }
 
+// RefuseOnce fails the next request to produce, which must be for a topic's first partition.
+func (c *Cluster) RefuseOnce(topic string, refusal *kerr.Error) {
+	c.ControlKey(kmsg.Produce.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		response := request.ResponseKind().(*kmsg.ProduceResponse)
+		response.Topics = []kmsg.ProduceResponseTopic{{Topic: topic, Partitions: []kmsg.ProduceResponseTopicPartition{{ErrorCode: refusal.Code}}}}
+		return response, nil, true
+	})
+}
+
 // A Batch is a record batch as Kafka stores it. kfake cannot make these: its transaction markers
 // lack the value that Kafka's have, and that sarama reads.
 type Batch struct {

@@ -148,7 +148,7 @@ func TestAPartitionWithNoLeaderIsAvoided(t *testing.T) {
 func TestAPartitionWithNoLeaderFailsNoRetryOfAnother(t *testing.T) {
 	broker := kafkatest.New(t, kfake.SeedTopics(2, "a"))
 	broker.LoseLeader("a")
-	answer(broker, kerr.NotLeaderForPartition, func([]byte) {})
+	broker.RefuseOnce("a", kerr.NotLeaderForPartition)
 	require.Nil(t, open(t, broker, func(_ *kafka.ClientConfig, c *Config) { c.RequiredAcks = 1 }).Send(t.Context(), repeat("a", 1)))
 	assert.Equal(t, 1, broker.Size("a"))
 }
@@ -188,7 +188,7 @@ func TestMissingTopicsAreAskedForTogether(t *testing.T) {
 func TestRefusalsThatAreTheTopics(t *testing.T) {
 	for refusal, want := range map[*kerr.Error]bool{kerr.TopicAuthorizationFailed: true, kerr.InvalidRecord: true, kerr.UnknownServerError: false} {
 		broker := kafkatest.New(t, kfake.SeedTopics(1, "a"))
-		answer(broker, refusal, func([]byte) {})
+		broker.RefuseOnce("a", refusal)
 		p := open(t, broker)
 		outcomes := p.Send(t.Context(), repeat("a", 1))
 		require.Len(t, outcomes, 1)

@@ -47,7 +47,7 @@ func (c *Config) Validate() error {
 	case c.Username != "" && (c.Token != "" || hasAuth), c.Token != "" && hasAuth:
 		errs = append(errs, errors.New("want only one of username, token and auth"))
 	case c.Username != "" && c.Password == "":
-		errs = append(errs, errors.New("password: found none, want that of username"))
+		errs = append(errs, errors.New("password: found none, want one to go with username"))
 	case c.Username == "" && c.Password != "":
 		errs = append(errs, errors.New("username: found none, want one to go with password"))
 	case strings.ContainsFunc(c.token(), unicode.IsSpace):

@@ -2,12 +2,13 @@ package airflow
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/fresnel/fresnel/internal/when"
 )
 
 const (
@@ -26,9 +27,6 @@ var (
 		"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@midnight": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *",
 		"@quarterly": "0 0 1 */3 *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *",
 	}
-	// Airflow lets Sunday end a week, as 7 or by name, and the library does not.
-	upToSunday = regexp.MustCompile(`-(7|sun)(,|$)`)
-	seventhDay = regexp.MustCompile(`(^|,)7(,|$)`)
 )
 
 // parseCron gives nil for a line that it does not understand, such as one with L or #.
@@ -41,7 +39,7 @@ func parseCron(line string) *cron.SpecSchedule {
 	if len(fields) != 6 {
 		return nil
 	}
-	fields[4] = seventhDay.ReplaceAllString(upToSunday.ReplaceAllString(fields[4], "-6,0$2"), "${1}0$2")
+	fields[4] = when.CronWeekdays(fields[4])
 	// Airflow has the seconds last. In UTC no change of the clocks shortens a gap.
 	parsed, _ := cronParser.Parse("CRON_TZ=UTC " + fields[5] + " " + strings.Join(fields[:5], " "))
 	spec, _ := parsed.(*cron.SpecSchedule)
