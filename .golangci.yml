@@ -51,6 +51,7 @@ linters:
             - github.com/fresnel/fresnel/receiver/sqlalertreceiver/internal
             - github.com/fresnel/fresnel/receiver/tableprofilerreceiver/internal
             - github.com/fresnel/fresnel/receiver/workflowguardreceiver/internal
+            - github.com/fresnel/fresnel/extension/admissionextension/internal
             - github.com/fresnel/fresnel/extension/stateextension/internal
             - github.com/fresnel/fresnel/extension/lakeupkeepextension/internal
             - github.com/fresnel/fresnel/extension/consoleextension/internal

@@ -68,6 +68,8 @@ connectors:
 
 extensions:
   - gomod: github.com/fresnel/fresnel v0.0.0
+    import: github.com/fresnel/fresnel/extension/admissionextension
+  - gomod: github.com/fresnel/fresnel v0.0.0
     import: github.com/fresnel/fresnel/extension/consoleextension
   - gomod: github.com/fresnel/fresnel v0.0.0
     import: github.com/fresnel/fresnel/extension/lakeupkeepextension

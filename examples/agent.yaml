@@ -1,6 +1,9 @@
 # The first of three tiers: agent.yaml -> gateway.yaml -> Kafka -> writer.yaml. Run it with fresnel-agent.
 # A sender gets its ack once its records are synced to the spool, where they stay until Kafka has them.
 # For Keeper to watch its host too, add host-metrics.yaml.
+extensions:
+  admission: {} # bounds the memory that OTLP requests take
+
 receivers:
   fluent_forward:
     endpoint: localhost:24224
@@ -11,9 +14,11 @@ receivers:
     protocols:
       grpc:
         endpoint: localhost:4317
+        middlewares: [id: admission]
         max_recv_msg_size_mib: 20 # as over HTTP, so that a 16 MiB record fits every way in
       http:
         endpoint: localhost:4318
+        middlewares: [id: admission]
 
 processors:
   checksum:
@@ -37,6 +42,7 @@ exporters:
     sending_queue: {enabled: false}
 
 service:
+  extensions: [admission]
   pipelines:
     logs:
       receivers: [fluent_forward, otlp]

@@ -1,6 +1,7 @@
 # One machine that also alerts: SQL rules watch the lake, and their alerts and the throttle's go to the
 # lake and to an Alertmanager. Run it from the repository's root, or set FRESNEL_RULES.
 extensions:
+  admission: {} # bounds the memory that OTLP requests take
   state:
     url: ./fresnel-data/state.db
   console:
@@ -15,9 +16,11 @@ receivers:
     protocols:
       grpc:
         endpoint: localhost:4317
+        middlewares: [id: admission]
         max_recv_msg_size_mib: 20
       http:
         endpoint: localhost:4318
+        middlewares: [id: admission]
   sql_alert:
     lake: ./fresnel-data/lake
     rules_file: ${env:FRESNEL_RULES:-./examples/alert-rules.yaml}
@@ -46,7 +49,7 @@ exporters:
     default: [alertmanager]
 
 service:
-  extensions: [state, console]
+  extensions: [admission, state, console]
   pipelines:
     logs: # senders can raise alerts here too: take notify out if they are not trusted
       receivers: [fluent_forward, otlp]

@@ -1,6 +1,7 @@
 # One machine: Fluent Forward and OTLP in, a Parquet lake in ./fresnel-data out.
 # A sender gets its ack once its records are synced to the spool.
 extensions:
+  admission: {} # bounds the memory that OTLP requests take
   state:
     url: ./fresnel-data/state.db
   console:
@@ -17,9 +18,11 @@ receivers:
     protocols:
       grpc:
         endpoint: localhost:4317
+        middlewares: [id: admission]
         max_recv_msg_size_mib: 20 # as over HTTP, so that a 16 MiB record fits every way in
       http:
         endpoint: localhost:4318
+        middlewares: [id: admission]
 
 processors:
   checksum:
@@ -35,7 +38,7 @@ exporters:
     state: state # a typed column for each field
 
 service:
-  extensions: [state, console, lake_upkeep]
+  extensions: [admission, state, console, lake_upkeep]
   pipelines:
     logs:
       receivers: [fluent_forward, otlp]

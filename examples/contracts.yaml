@@ -1,6 +1,7 @@
 # The checkout service has a contract. A record that breaks it is kept apart, in the lake's
 # retention=quarantine folder, and raises an alert in the events table.
 extensions:
+  admission: {} # bounds the memory that OTLP requests take
   state:
     url: ./fresnel-data/state.db
 
@@ -12,9 +13,11 @@ receivers:
     protocols:
       grpc:
         endpoint: localhost:4317
+        middlewares: [id: admission]
         max_recv_msg_size_mib: 20
       http:
         endpoint: localhost:4318
+        middlewares: [id: admission]
 
 processors:
   checksum:
@@ -36,7 +39,7 @@ exporters:
     state: state
 
 service:
-  extensions: [state]
+  extensions: [admission, state]
   pipelines:
     logs:
       receivers: [fluent_forward, otlp]

@@ -1,11 +1,15 @@
 # The second of three tiers: agent.yaml -> gateway.yaml -> Kafka -> writer.yaml.
 # It has no queue: an agent gets its answer once Kafka has the records, and keeps them until then.
 # For Keeper to watch its host too, add host-metrics.yaml.
+extensions:
+  admission: {} # bounds the memory that OTLP requests take
+
 receivers:
   otlp:
     protocols:
       grpc:
         endpoint: localhost:14317
+        middlewares: [id: admission]
         max_recv_msg_size_mib: 72 # 16 MiB of Forward can be four times that as OTLP
         keepalive:
           enforcement_policy: {min_time: 20s} # allows the agent's pings
@@ -34,6 +38,7 @@ exporters:
       directory: ./fresnel-data/gateway/dead-letters
 
 service:
+  extensions: [admission]
   pipelines:
     logs:
       receivers: [otlp]

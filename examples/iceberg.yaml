@@ -1,6 +1,7 @@
 # all-in-one.yaml with the lake kept as Iceberg tables, whose catalog is a SQLite file.
 # For several machines, give it a postgres:// URL or that of a REST catalog. See docs/iceberg.md.
 extensions:
+  admission: {} # bounds the memory that OTLP requests take
   state:
     url: ./fresnel-data/state.db
   console:
@@ -20,9 +21,11 @@ receivers:
     protocols:
       grpc:
         endpoint: localhost:4317
+        middlewares: [id: admission]
         max_recv_msg_size_mib: 20
       http:
         endpoint: localhost:4318
+        middlewares: [id: admission]
 
 processors:
   checksum:
@@ -39,7 +42,7 @@ exporters:
     state: state
 
 service:
-  extensions: [state, console, lake_upkeep]
+  extensions: [admission, state, console, lake_upkeep]
   pipelines:
     logs:
       receivers: [fluent_forward, otlp]

@@ -1,6 +1,7 @@
 # The vendor's daily quota lasts the day, and nothing is dropped: what a service sends beyond its
 # limit or its share goes to the lake instead.
 extensions:
+  admission: {} # bounds the memory that OTLP requests take
   file_storage:
     directory: ./fresnel-data/storage
     create_directory: true
@@ -14,9 +15,11 @@ receivers:
     protocols:
       grpc:
         endpoint: localhost:4317
+        middlewares: [id: admission]
         max_recv_msg_size_mib: 20
       http:
         endpoint: localhost:4318
+        middlewares: [id: admission]
 
 processors:
   throttle:
@@ -52,7 +55,7 @@ exporters:
     sending_queue: {enabled: false}
 
 service:
-  extensions: [file_storage]
+  extensions: [admission, file_storage]
   pipelines:
     logs:
       receivers: [fluent_forward, otlp]

@@ -2,6 +2,7 @@
 # lake instead. Run it with --feature-gates stanza.synchronousLogEmitter, so that file_log saves its
 # place in a file only once the pipeline has the lines.
 extensions:
+  admission: {} # bounds the memory that OTLP requests take
   file_storage:
     directory: ./fresnel-data/storage
     create_directory: true
@@ -15,9 +16,11 @@ receivers:
     protocols:
       grpc:
         endpoint: localhost:4317
+        middlewares: [id: admission]
         max_recv_msg_size_mib: 20
       http:
         endpoint: localhost:4318
+        middlewares: [id: admission]
   file_log:
     include: ["${env:POD_LOGS:-/var/log/pods}/*/*/*.log"]
     include_file_path: true
@@ -67,7 +70,7 @@ exporters:
     sending_queue: {enabled: false}
 
 service:
-  extensions: [file_storage]
+  extensions: [admission, file_storage]
   pipelines:
     logs:
       receivers: [fluent_forward, otlp, file_log]

@@ -41,6 +41,8 @@ connectors:
 
 extensions:
   - gomod: github.com/fresnel/fresnel v0.0.0
+    import: github.com/fresnel/fresnel/extension/admissionextension
+  - gomod: github.com/fresnel/fresnel v0.0.0
     import: github.com/fresnel/fresnel/extension/stateextension
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/bearertokenauthextension v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/healthcheckextension v0.165.0

@@ -24,6 +24,7 @@ import (
 	fileexporter "github.com/open-telemetry/opentelemetry-collector-contrib/exporter/fileexporter"
 	loadbalancingexporter "github.com/open-telemetry/opentelemetry-collector-contrib/exporter/loadbalancingexporter"
 	prometheusexporter "github.com/open-telemetry/opentelemetry-collector-contrib/exporter/prometheusexporter"
+	admissionextension "github.com/fresnel/fresnel/extension/admissionextension"
 	consoleextension "github.com/fresnel/fresnel/extension/consoleextension"
 	lakeupkeepextension "github.com/fresnel/fresnel/extension/lakeupkeepextension"
 	stateextension "github.com/fresnel/fresnel/extension/stateextension"
@@ -79,6 +80,7 @@ func components() (otelcol.Factories, error) {
 	}
 
 	factories.Extensions, err = otelcol.MakeFactoryMap[extension.Factory](
+		admissionextension.NewFactory(),
 		consoleextension.NewFactory(),
 		lakeupkeepextension.NewFactory(),
 		stateextension.NewFactory(),
@@ -93,6 +95,7 @@ func components() (otelcol.Factories, error) {
 		return otelcol.Factories{}, err
 	}
 	factories.ExtensionModules = makeModulesMap(factories.Extensions, map[component.Type]string{
+		admissionextension.NewFactory().Type(): "github.com/fresnel/fresnel v0.0.0",
 		consoleextension.NewFactory().Type(): "github.com/fresnel/fresnel v0.0.0",
 		lakeupkeepextension.NewFactory().Type(): "github.com/fresnel/fresnel v0.0.0",
 		stateextension.NewFactory().Type(): "github.com/fresnel/fresnel v0.0.0",

@@ -74,7 +74,7 @@ func (s *shipment[T]) cutHelps(part T, size int) bool {
 // cut packs a part that took too many bytes in several messages.
 func (s *shipment[T]) cut(to *route, part T, size int) {
 	rest := to.items
-	for _, piece := range s.signal.Cut(part, max(2, size/s.producer.Fits()+1)) {
+	for piece := range s.signal.Pieces(part, max(2, size/s.producer.Fits()+1)) {
 		n := s.signal.Count(piece)
 		s.marshal(&route{to.topic, to.key, rest[:n]}, piece)
 		rest = rest[n:]

@@ -9,12 +9,13 @@ import (
 
 	"github.com/IBM/sarama"
 	"go.opentelemetry.io/collector/component"
+
+	"github.com/fresnel/fresnel/internal/bytesize"
+	"github.com/fresnel/fresnel/internal/memory"
 )
 
-// maxExpandedBatch caps the decompression of one batch. sarama has only a setting for the whole process.
-const maxExpandedBatch = 256 << 20
-
-var capDecompression = sync.OnceFunc(func() { sarama.MaxDecompressedBatchSize = maxExpandedBatch })
+// capDecompression bounds one batch, which takes twice its size to read. sarama has only a setting for the whole process.
+var capDecompression = sync.OnceFunc(func() { sarama.MaxDecompressedBatchSize = int32(memory.Budget(256*bytesize.MiB, 2)) })
 
 // Cluster makes clients for one cluster, and can cut all their connections at once. That is the only
 // way to end a sarama call early.

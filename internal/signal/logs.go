@@ -5,6 +5,8 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
+
+	"github.com/fresnel/fresnel/internal/weight"
 )
 
 // Logs is the signal of log records.
@@ -12,6 +14,7 @@ var Logs = &Signal[plog.Logs]{
 	Name: "logs", New: plog.NewLogs, Count: plog.Logs.LogRecordCount, Items: recordItems, Split: splitLogs, TooDeep: deepRecords,
 	Resources: func(batch plog.Logs) iter.Seq[pcommon.Resource] { return resources(batch.ResourceLogs().All()) },
 	MoveAll:   func(from, to plog.Logs) { from.ResourceLogs().MoveAndAppendTo(to.ResourceLogs()) },
+	Shape:     weight.Logs,
 	Marshal: map[string]func(plog.Logs) ([]byte, error){
 		Proto: new(plog.ProtoMarshaler).MarshalLogs, JSON: new(plog.JSONMarshaler).MarshalLogs,
 	},

@@ -5,6 +5,8 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
+
+	"github.com/fresnel/fresnel/internal/weight"
 )
 
 // Metrics is the signal of data points.
@@ -14,6 +16,7 @@ var Metrics = &Signal[pmetric.Metrics]{
 		return resources(batch.ResourceMetrics().All())
 	},
 	MoveAll: func(from, to pmetric.Metrics) { from.ResourceMetrics().MoveAndAppendTo(to.ResourceMetrics()) },
+	Shape:   weight.Metrics,
 	Marshal: map[string]func(pmetric.Metrics) ([]byte, error){
 		Proto: new(pmetric.ProtoMarshaler).MarshalMetrics, JSON: new(pmetric.JSONMarshaler).MarshalMetrics,
 	},

@@ -4,8 +4,11 @@ package signal
 
 import (
 	"iter"
+	"slices"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/fresnel/fresnel/internal/weight"
 )
 
 // The names of OTLP's encodings in configs.
@@ -29,6 +32,8 @@ type Signal[T any] struct {
 	TooDeep func(T) map[int]bool
 	// MoveAll empties one batch onto the end of another.
 	MoveAll func(from, to T)
+	// Shape weighs an encoded batch.
+	Shape func() *weight.Shape
 	// Marshal and Unmarshal are by encoding.
 	Marshal   map[string]func(T) ([]byte, error)
 	Unmarshal map[string]func([]byte) (T, error)
@@ -42,13 +47,27 @@ type Item struct {
 }
 
 // Cut copies a batch into parts with equal numbers of items.
-func (s *Signal[T]) Cut(batch T, parts int) []T {
-	partOf := make([]int, s.Count(batch))
-	parts = min(parts, len(partOf))
-	for i := range partOf {
-		partOf[i] = i * parts / len(partOf)
+func (s *Signal[T]) Cut(batch T, parts int) []T { return slices.Collect(s.Pieces(batch, parts)) }
+
+// Pieces is Cut for a caller that drops each part once it is used, and so never holds a whole second batch.
+func (s *Signal[T]) Pieces(batch T, parts int) iter.Seq[T] {
+	const mostPasses = 8
+	return func(yield func(T) bool) {
+		partOf := make([]int, s.Count(batch))
+		parts := min(parts, len(partOf))
+		for first, step := 0, max(2, parts/mostPasses+1); first < parts; first += step {
+			for i := range partOf {
+				if partOf[i] = i*parts/len(partOf) - first; partOf[i] >= step {
+					partOf[i] = -1
+				}
+			}
+			for _, part := range s.Split(batch, partOf, min(step, parts-first)) {
+				if !yield(part) {
+					return
+				}
+			}
+		}
 	}
-	return s.Split(batch, partOf, parts)
 }
 
 // Sift offers ever smaller parts of a batch that was refused, and gives the items that are refused

@@ -26,9 +26,10 @@ func checkSplit[T any](t *testing.T, s *Signal[T], draw func(*rapid.T) T, spell 
 			require.Equal(t, want[i], spell(part))
 		}
 
-		joined := s.New()
-		for _, part := range s.Cut(batch, 4) {
-			require.InDelta(t, float64(len(items))/4, s.Count(part), 1)
+		joined, parts := s.New(), rapid.IntRange(1, 20).Draw(t, "parts")
+		for _, part := range s.Cut(batch, parts) {
+			require.Positive(t, s.Count(part))
+			require.InDelta(t, float64(len(items))/float64(parts), s.Count(part), 1)
 			s.MoveAll(part, joined)
 		}
 		require.Equal(t, items, spell(joined))

@@ -5,6 +5,8 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/fresnel/fresnel/internal/weight"
 )
 
 // Traces is the signal of spans.
@@ -12,6 +14,7 @@ var Traces = &Signal[ptrace.Traces]{
 	Name: "traces", New: ptrace.NewTraces, Count: ptrace.Traces.SpanCount, Items: spanItems, Split: splitTraces, TooDeep: deepSpans,
 	Resources: func(batch ptrace.Traces) iter.Seq[pcommon.Resource] { return resources(batch.ResourceSpans().All()) },
 	MoveAll:   func(from, to ptrace.Traces) { from.ResourceSpans().MoveAndAppendTo(to.ResourceSpans()) },
+	Shape:     weight.Traces,
 	Marshal: map[string]func(ptrace.Traces) ([]byte, error){
 		Proto: new(ptrace.ProtoMarshaler).MarshalTraces, JSON: new(ptrace.JSONMarshaler).MarshalTraces,
 	},

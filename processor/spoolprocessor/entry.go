@@ -34,7 +34,7 @@ func encode[T any](s *signal.Signal[T], batch T, requestSize int) (entries [][]b
 		return append(entries, append(whole, formatProto)), err
 	}
 	split, size := slices.Clip(entries), 0
-	for _, part := range s.Cut(batch, len(whole)/requestSize+1) {
+	for part := range s.Pieces(batch, len(whole)/requestSize+1) {
 		request, err := s.Marshal[signal.Proto](part)
 		// Each part repeats its resource, so a huge one is better left whole.
 		if size += len(request); err != nil || size > 2*len(whole) {

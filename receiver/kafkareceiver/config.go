@@ -18,6 +18,7 @@ import (
 	"github.com/fresnel/fresnel/internal/kafka/registry"
 	"github.com/fresnel/fresnel/internal/setting"
 	"github.com/fresnel/fresnel/internal/signal"
+	"github.com/fresnel/fresnel/internal/weight"
 )
 
 const (
@@ -106,6 +107,8 @@ type BatchConfig struct {
 	Timeout time.Duration `mapstructure:"timeout"`
 	// MaxInFlight bounds the messages that all partitions together have decoded at once.
 	MaxInFlight bytesize.Size `mapstructure:"max_in_flight"`
+	// Memory bounds what those messages are estimated to take once decoded.
+	Memory bytesize.Size `mapstructure:"memory"`
 
 	_ struct{}
 }
@@ -130,7 +133,10 @@ func defaultConfig() component.Config {
 		AutoCommit: AutoCommitConfig{Enable: true, Interval: time.Second}, MessageMarking: MarkingConfig{After: true},
 
 		MinFetchSize: 1, MaxFetchSize: bytesize.MiB, MaxPartitionFetchSize: 256 * bytesize.KiB, MaxFetchWait: 250 * time.Millisecond,
-		Batch: BatchConfig{MaxMessages: 5000, MaxSize: 2 * bytesize.MiB, Timeout: 20 * time.Millisecond, MaxInFlight: 16 * bytesize.MiB},
+		Batch: BatchConfig{
+			MaxMessages: 5000, MaxSize: 2 * bytesize.MiB, Timeout: 20 * time.Millisecond, MaxInFlight: 16 * bytesize.MiB,
+			Memory: weight.Budget(),
+		},
 
 		DeadLetter: letters.DefaultConfig(),
 		ErrorBackOff: configretry.BackOffConfig{
@@ -186,6 +192,7 @@ func (c *Config) Validate() error {
 		setting.AtLeast("batch::max_size", c.Batch.MaxSize, 1),
 		setting.AtLeast("batch::timeout", c.Batch.Timeout, time.Millisecond),
 		setting.AtLeast("batch::max_in_flight", c.Batch.MaxInFlight, c.Batch.MaxSize),
+		setting.AtLeast("batch::memory", c.Batch.Memory, bytesize.MiB),
 		setting.AtLeast("error_backoff::initial_interval", c.ErrorBackOff.InitialInterval, time.Millisecond),
 		setting.AtLeast("shutdown_timeout", c.ShutdownTimeout, 0),
 	}

@@ -1,6 +1,7 @@
 package kafkareceiver
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/IBM/sarama"
@@ -16,17 +17,22 @@ import (
 // deliver returns true once each message is accepted or a dead letter, and false if the partition
 // is revoked first.
 func (p *partition[T]) deliver(messages []*sarama.ConsumerMessage) bool {
+	taken, unfit := p.loadOf(messages)
+	if taken.weight > int64(p.cfg.Batch.Memory) && len(messages) > 1 {
+		return p.deliverHalves(messages)
+	}
 	var dead []deadletter.Letter
 	// The pipeline owns what it is offered, so each offer decodes anew.
-	ok, refusal := p.offer(sizeOf(messages...), func() (T, error) {
-		batch, bad, err := p.decode(p.ctx, messages)
-		if err == nil && len(bad) > 0 {
+	ok, refusal := p.offer(taken, func() (T, error) {
+		batch, bad, err := p.decode(p.ctx, without(messages, unfit))
+		if err == nil && len(bad)+len(unfit) > 0 {
+			maps.Copy(bad, unfit)
 			for _, message := range messages {
 				if cause := bad[message]; cause != nil {
 					dead = append(dead, p.box.Address(letters.Received(message), deadletter.Undecodable, cause))
 				}
 			}
-			messages = slices.DeleteFunc(slices.Clone(messages), func(m *sarama.ConsumerMessage) bool { return bad[m] != nil })
+			messages, unfit = without(messages, bad), nil
 		}
 		return batch, err
 	})
@@ -36,32 +42,46 @@ func (p *partition[T]) deliver(messages []*sarama.ConsumerMessage) bool {
 	case refusal == nil:
 		return true
 	case len(messages) > 1:
-		// Halving finds what is refused, and lets the rest through.
-		half := len(messages) / 2
-		if !p.deliver(messages[:half]) {
-			return false
-		}
-		p.session.MarkMessage(messages[half-1], "")
-		return p.deliver(messages[half:])
+		return p.deliverHalves(messages) // finds what is refused, and lets the rest through
 	}
 	var batch T
 	return p.insist(func() (err error) {
 		batch, _, err = p.decode(p.ctx, messages)
 		return err
-	}) && p.sift(messages[0], batch, refusal)
+	}) && p.sift(messages[0], taken, batch, refusal)
+}
+
+func (p *partition[T]) deliverHalves(messages []*sarama.ConsumerMessage) bool {
+	half := len(messages) / 2
+	if !p.deliver(messages[:half]) {
+		return false
+	}
+	p.session.MarkMessage(messages[half-1], "")
+	return p.deliver(messages[half:])
+}
+
+func without(messages []*sarama.ConsumerMessage, bad map[*sarama.ConsumerMessage]error) []*sarama.ConsumerMessage {
+	if len(bad) == 0 {
+		return messages
+	}
+	return slices.DeleteFunc(slices.Clone(messages), func(m *sarama.ConsumerMessage) bool { return bad[m] != nil })
 }
 
 // offer gives the pipeline a batch until it accepts, or refuses for good with the error that is
 // returned. It gives false if the partition is revoked first.
-func (p *partition[T]) offer(size int64, build func() (T, error)) (bool, error) {
+func (p *partition[T]) offer(taken load, build func() (T, error)) (bool, error) {
 	var refusal error
-	size = min(size, int64(p.cfg.Batch.MaxInFlight))
+	size, weight := min(taken.size, int64(p.cfg.Batch.MaxInFlight)), min(taken.weight, int64(p.cfg.Batch.Memory))
 	var attempts ledger.Attempts
 	ok := p.insist(func() error {
 		if err := p.inFlight.Acquire(p.ctx, size); err != nil {
 			return err
 		}
 		defer p.inFlight.Release(size)
+		if err := p.memory.Acquire(p.ctx, weight); err != nil {
+			return err
+		}
+		defer p.memory.Release(weight)
 		batch, err := build()
 		if items := p.signal.Count(batch); err == nil && items > 0 {
 			err = p.consume(attempts.Next(p.ctx), batch, items)
@@ -79,10 +99,10 @@ func (p *partition[T]) offer(size int64, build func() (T, error)) (bool, error) 
 }
 
 // sift finds the items of one refused message that the pipeline will take. The others become a dead letter.
-func (p *partition[T]) sift(message *sarama.ConsumerMessage, batch T, refusal error) bool {
+func (p *partition[T]) sift(message *sarama.ConsumerMessage, taken load, batch T, refusal error) bool {
 	items := p.signal.Count(batch)
 	refused, ok := p.signal.Sift(batch, func(part func() T) (error, bool) {
-		ok, refusal := p.offer(sizeOf(message), func() (T, error) { return part(), nil })
+		ok, refusal := p.offer(taken, func() (T, error) { return part(), nil })
 		return refusal, ok
 	})
 	if !ok {
@@ -114,6 +134,6 @@ func (p *partition[T]) bury(dead []deadletter.Letter, held T) bool {
 	if p.tell == nil {
 		return true
 	}
-	ok, _ := p.offer(0, func() (T, error) { return p.tell(p.ctx, dead, held), nil }) // a refused event leaves the letter and the log
+	ok, _ := p.offer(load{}, func() (T, error) { return p.tell(p.ctx, dead, held), nil }) // a refused event leaves the letter and the log
 	return ok
 }

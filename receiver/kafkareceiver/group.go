@@ -28,6 +28,8 @@ const (
 const (
 	bufferedRecords  = 64
 	bufferedRequests = 8
+	// bufferedBytes is as much as a buffer may hold. Larger messages pause their partition until it is empty.
+	bufferedBytes = 32 << 20
 )
 
 var (

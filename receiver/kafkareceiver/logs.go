@@ -22,10 +22,12 @@ func specializeForLogs(r *kafkaReceiver[plog.Logs]) {
 	switch r.encoding {
 	case signal.Proto, signal.JSON:
 	case encodingAvro:
+		r.weigh = weighAvro
 		r.decoder = func(ctx context.Context, logs plog.Logs) func(*sarama.ConsumerMessage) error {
 			return r.avro.decoder(ctx, logs)
 		}
 	default:
+		r.weigh = plainWeigher(r.encoding)
 		r.decoder = func(_ context.Context, logs plog.Logs) func(*sarama.ConsumerMessage) error {
 			records := plainRecords{logs: logs}
 			return func(message *sarama.ConsumerMessage) error {

@@ -82,6 +82,9 @@ func (p *partition[T]) gather() (messages []*sarama.ConsumerMessage) {
 		if message == nil {
 			break
 		}
+		if sizeOf(message)*int64(cap(p.claim.Messages())) > bufferedBytes {
+			p.setPaused(true)
+		}
 		if messages, size = append(messages, message), size+sizeOf(message); deadline == nil {
 			deadline = time.After(limits.Timeout)
 		}
@@ -96,10 +99,11 @@ func (p *partition[T]) next(deadline <-chan time.Time) *sarama.ConsumerMessage {
 		p.backlog[0], p.backlog = nil, p.backlog[1:]
 		return message
 	}
-	p.setPaused(false)
 	var suspected <-chan struct{}
-	if deadline == nil && len(p.claim.Messages()) == 0 { // what was fetched whole goes first
-		suspected = p.position.suspected
+	if len(p.claim.Messages()) == 0 { // what was fetched goes first
+		if p.setPaused(false); deadline == nil {
+			suspected = p.position.suspected
+		}
 	}
 	select {
 	case <-suspected:

@@ -34,10 +34,13 @@ type kafkaReceiver[T any] struct {
 	report    *receiverhelper.ObsReport
 	telemetry *telemetry
 	inFlight  *semaphore.Weighted
+	memory    *semaphore.Weighted // taken after inFlight
 
 	consume func(ctx context.Context, batch T, items int) error
 	// decoder gives a function that adds one message to a batch, or leaves the batch as it was.
 	decoder func(ctx context.Context, batch T) func(*sarama.ConsumerMessage) error
+	// weigh estimates what a message takes once decoded, or says why it must not be.
+	weigh func(message []byte) (int64, error)
 	// tell gives the event for some dead letters and their items. Only logs have it.
 	tell func(ctx context.Context, letters []deadletter.Letter, held T) T
 	// unsealed gives the resources that can change without breaking a checksum.
@@ -58,9 +61,9 @@ type kafkaReceiver[T any] struct {
 func newReceiver[T any](set receiver.Settings, cfg *Config, s *signal.Signal[T], own SignalConfig) (r *kafkaReceiver[T], err error) {
 	r = &kafkaReceiver[T]{
 		set: set, cfg: cfg, signal: s, encoding: own.Encoding, inFlight: semaphore.NewWeighted(int64(cfg.Batch.MaxInFlight)),
-		unsealed: s.Resources,
+		memory: semaphore.NewWeighted(int64(cfg.Batch.Memory)), unsealed: s.Resources,
 	}
-	r.decoder = r.otlpDecoder
+	r.decoder, r.weigh = r.otlpDecoder, r.weighOTLP
 	if r.topics, err = newSubscription(own, cfg.DeadLetter.Topic); err != nil {
 		return nil, err
 	}

@@ -76,7 +76,7 @@ func (named namedShapes) read(node any) *shape {
 // check refuses a message that is not whole, or would cost out of all proportion to its size.
 func (s *shape) check(message []byte) error {
 	size := int64(len(message))
-	w := walk{rest: message, values: baseValues + valuesPerByte*size, copies: baseCopies + copiesPerByte*size}
+	w := walk{rest: message, values: min(mostValues, baseValues+valuesPerByte*size), copies: baseCopies + copiesPerByte*size}
 	if w.value(s, 0); len(w.rest) > 0 {
 		return fmt.Errorf("%d bytes follow its end", len(w.rest))
 	}
@@ -116,7 +116,7 @@ func (w *walk) skip(n int64) {
 
 func (w *walk) value(s *shape, depth int) {
 	if w.values--; w.values < 0 {
-		w.fail(fmt.Errorf("it declares over %d values for each of its bytes", valuesPerByte))
+		w.fail(fmt.Errorf("it declares over %d values for each of its bytes, or over %d in all", valuesPerByte, mostValues))
 	} else if depth > deepestDatum {
 		w.fail(fmt.Errorf("it nests deeper than %d levels", deepestDatum))
 	}

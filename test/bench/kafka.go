@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -35,23 +34,37 @@ service:
 )
 
 // compareOnKafka sets our CPU time with an encoding against the stock Collector's with otlp_proto.
-func (b bench) compareOnKafka(encoding string, target float64) ([]figure, error) {
-	stock, err1 := b.stock()
-	_, err2 := install("kafka_install")
-	if err := errors.Join(err1, err2); err != nil {
+func (b bench) compareOnKafka(encoding string, target float64) (figures []figure, err error) {
+	stock, err := b.stock()
+	if err != nil {
 		return nil, err
+	}
+	err = withBroker(kafkaLimit, func(broker *harness.Kafka) (err error) {
+		figures, err = b.compareOn(broker, stock, encoding, target)
+		return err
+	})
+	return figures, err
+}
+
+// withBroker lends a real broker that takes messages of some size.
+func withBroker(limit int, use func(*harness.Kafka) error) error {
+	if _, err := install("kafka_install"); err != nil {
+		return err
 	}
 	folder, err := os.MkdirTemp("", "fresnel-bench-")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer os.RemoveAll(folder)
-	broker, err := harness.StartKafka(folder, harness.KafkaOptions{Settings: []string{fmt.Sprint("message.max.bytes=", kafkaLimit)}})
+	broker, err := harness.StartKafka(folder, harness.KafkaOptions{Settings: []string{fmt.Sprint("message.max.bytes=", limit)}})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { _ = broker.Kill() }() // its data is of no more use
+	return use(broker)
+}
 
+func (b bench) compareOn(broker *harness.Kafka, stock, encoding string, target float64) ([]figure, error) {
 	topics := 0
 	side := func(binary, encoding string) func() (usage, error) {
 		return func() (usage, error) {

@@ -89,16 +89,23 @@ var strains = []strain{
 func (b bench) limits() (figures []figure, err error) {
 	p := pipeline{config: fullPipeline.config, filled: []string{"*", "DISTINCT id"}}
 	for _, s := range strains {
-		used, err := trial{
-			binary: b.fresnel, pipeline: p, records: s.frames * s.records, offer: s.offer,
-			under: []string{"prlimit", hardLimit}, env: []string{softLimit}, watchMemory: true,
-		}.run(b.workload)
+		peak, err := b.underCap(s.name, trial{pipeline: p, records: s.frames * s.records, offer: s.offer})
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", s.name, err)
+			return nil, err
 		}
-		figures = append(figures, figure{"peak RssAnon, MiB", float64(used.peakKiB) / 1024, containerMiB, fmt.Sprintf("%s; %.1f s of CPU", s.name, used.cpu.Seconds())})
+		figures = append(figures, peak)
 	}
 	return figures, nil
+}
+
+// underCap runs a trial as in the container, and gives its peak memory.
+func (b bench) underCap(name string, t trial) (figure, error) {
+	t.binary, t.under, t.env, t.watchMemory = b.fresnel, []string{"prlimit", hardLimit}, append(t.env, softLimit), true
+	used, err := t.run(b.workload)
+	if err != nil {
+		return figure{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return figure{"peak RssAnon, MiB", float64(used.peakKiB) / 1024, containerMiB, fmt.Sprintf("%s; %.1f s of CPU", name, used.cpu.Seconds())}, nil
 }
 
 // offer sends what is refused first, to show that the collector goes on after it.

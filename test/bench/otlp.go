@@ -49,13 +49,14 @@ service:
 func (b bench) otlp() (figures []figure, err error) {
 	for _, s := range []struct {
 		name, processors string
+		signal           signal
 		export           export
 	}{
-		{"logs", "checksum, schema_evolution", b.workload.exportLogs},
-		{"traces", "schema_evolution", b.workload.exportSpans},
+		{"logs", "checksum, schema_evolution", logSignal, b.workload.exportLogs},
+		{"traces", "schema_evolution", spanSignal, b.workload.exportSpans},
 	} {
 		side := func(p pipeline) func() (usage, error) {
-			p.spans = s.name == "traces"
+			p.signal = s.signal
 			offer := func(endpoint string) error { return sendOTLP(endpoint, b.records, s.export) }
 			return func() (usage, error) {
 				return trial{binary: b.fresnel, pipeline: p, records: b.records, env: sameCollection, offer: offer}.run(b.workload)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"time"
@@ -42,6 +43,8 @@ var scenarios = []scenario{
 	{"cores", bench.cores},
 	{"volume", bench.volume},
 	{"limits", bench.limits},
+	{"limits-otlp", bench.otlpLimits},
+	{"limits-kafka", bench.kafkaLimits},
 	{"audit", bench.audit},
 	{"console", bench.console},
 	{"upkeep", bench.upkeep},
@@ -54,18 +57,19 @@ type pipeline struct {
 	config string
 	// filled are SQL expressions of which ./lake must hold one for each record, as count() sees them.
 	filled []string
-	spans  bool
+	signal signal // logs, if unset
 }
 
 // signal names what a pipeline carries, in the lake and in the Collector's metrics.
 type signal struct{ table, items string }
 
-func (p pipeline) signal() signal {
-	if p.spans {
-		return signal{"spans", "spans"}
-	}
-	return signal{"logs", "log_records"}
-}
+var (
+	logSignal    = signal{"logs", "log_records"}
+	spanSignal   = signal{"spans", "spans"}
+	metricSignal = signal{"metrics", "metric_points"}
+)
+
+func (p pipeline) carries() signal { return cmp.Or(p.signal, logSignal) }
 
 var receivePipeline = pipeline{config: `
 receivers:

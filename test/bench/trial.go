@@ -101,7 +101,7 @@ func (t trial) drive(collector *harness.Process, endpoint, metrics string) error
 	}
 	// The stock receiver acks before its pipeline has the records, so acks alone prove too little.
 	err := collector.WaitFor(fmt.Sprintf("accepting %d records", t.records), func() bool {
-		accepted, err := harness.Metric(metrics, "otelcol_receiver_accepted_"+t.pipeline.signal().items)
+		accepted, err := harness.Metric(metrics, "otelcol_receiver_accepted_"+t.pipeline.carries().items)
 		return err == nil && int(accepted) == t.records
 	})
 	if err != nil {
@@ -112,7 +112,7 @@ func (t trial) drive(collector *harness.Process, endpoint, metrics string) error
 
 // checkLake makes sure that every record was stored in full, and returns the size of the files.
 func (t trial) checkLake(lake string) (size int64, err error) {
-	sql := "SELECT count(" + strings.Join(t.pipeline.filled, "), count(") + ") FROM " + t.pipeline.signal().table
+	sql := "SELECT count(" + strings.Join(t.pipeline.filled, "), count(") + ") FROM " + t.pipeline.carries().table
 	printed, err := exec.Command(t.binary, "query", "--raw", "--lake", lake, "--format", "csv", sql).CombinedOutput()
 	want := strings.Join(slices.Repeat([]string{strconv.Itoa(t.records)}, len(t.pipeline.filled)), ",")
 	if err != nil || !bytes.HasSuffix(printed, []byte("\n"+want+"\n")) {

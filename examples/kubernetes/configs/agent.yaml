@@ -1,4 +1,5 @@
 extensions:
+  admission: {}
   file_storage:
     directory: /var/lib/fresnel/storage
     create_directory: true
@@ -88,7 +89,7 @@ exporters:
   {{- include "fresnel.toGateway" . | nindent 2 }}
 
 service:
-  extensions: [health_check, file_storage{{ if .Values.gateway.tokenSecret }}, bearertokenauth{{ end }}]
+  extensions: [admission, health_check, file_storage{{ if .Values.gateway.tokenSecret }}, bearertokenauth{{ end }}]
   pipelines:
     logs:
       receivers: [file_log, fluent_forward, otlp]

@@ -1,13 +1,15 @@
-{{- if .Values.gateway.tokenSecret }}
 extensions:
+  admission: {}
+  {{- if .Values.gateway.tokenSecret }}
   bearertokenauth: {token: "${env:GATEWAY_TOKEN}"}
-{{- end }}
+  {{- end }}
 
 receivers:
   otlp:
     protocols:
       grpc:
         endpoint: "[${env:POD_IP}]:4317"
+        middlewares: [id: admission]
         max_recv_msg_size_mib: 72 # 16 MiB of Forward can be four times that as OTLP
         keepalive:
           enforcement_policy: {min_time: 20s} # allows the agent's pings
@@ -40,7 +42,7 @@ exporters:
       directory: /var/lib/fresnel/dead-letters
 
 service:
-  extensions: [health_check{{ if .Values.gateway.tokenSecret }}, bearertokenauth{{ end }}]
+  extensions: [admission, health_check{{ if .Values.gateway.tokenSecret }}, bearertokenauth{{ end }}]
   pipelines:
     {{- range list "logs" "traces" "metrics" }}
     {{ . }}: {receivers: [otlp], processors: [memory_limiter{{ if $.Values.policy }}, policy{{ end }}], exporters: [kafka]}

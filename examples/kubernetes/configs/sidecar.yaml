@@ -1,7 +1,8 @@
-{{- if .Values.gateway.tokenSecret }}
 extensions:
+  admission: {}
+  {{- if .Values.gateway.tokenSecret }}
   bearertokenauth: {token: "${env:GATEWAY_TOKEN}"}
-{{- end }}
+  {{- end }}
 
 receivers:
   {{- include "fresnel.listeners" "localhost" | nindent 2 }}
@@ -23,7 +24,7 @@ exporters:
   {{- include "fresnel.toGateway" . | nindent 2 }}
 
 service:
-  extensions: [health_check{{ if .Values.gateway.tokenSecret }}, bearertokenauth{{ end }}]
+  extensions: [admission, health_check{{ if .Values.gateway.tokenSecret }}, bearertokenauth{{ end }}]
   pipelines:
     logs: {receivers: [fluent_forward, otlp], processors: [memory_limiter, resource, checksum, spool], exporters: [otlp_grpc]}
     traces: {receivers: [otlp], processors: [memory_limiter, resource, spool], exporters: [otlp_grpc]}

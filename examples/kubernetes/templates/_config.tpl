@@ -39,8 +39,8 @@ fluent_forward:
   limits: {max_depth: 31} # OTLP over gRPC carries no deeper record
 otlp:
   protocols:
-    grpc: {endpoint: "{{ . }}:4317", max_recv_msg_size_mib: 20}
-    http: {endpoint: "{{ . }}:4318"}
+    grpc: {endpoint: "{{ . }}:4317", max_recv_msg_size_mib: 20, middlewares: [id: admission]}
+    http: {endpoint: "{{ . }}:4318", middlewares: [id: admission]}
 {{- end }}
 
 {{- define "fresnel.seal" -}}
