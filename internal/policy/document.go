@@ -62,14 +62,27 @@ func (o *outline) check() error {
 	return nil
 }
 
+// views are both readings of one parse, which reload has bounded.
+type views struct {
+	file file
+	head outline
+}
+
+// UnmarshalYAML is given yaml's own function, which unlike a node's refuses unknown keys.
+func (v *views) UnmarshalYAML(unmarshal func(any) error) error {
+	_ = unmarshal(&v.head) // unknown keys do not stop it, and file reports them
+	return unmarshal(&v.file)
+}
+
 var errEmpty = errors.New("it is empty: give a value, or leave the key out")
 
 // Parse reads a document. It suits reload.Watch.
 func Parse(text []byte) (*Document, error) {
-	f, err := reload.YAML[file](text)
-	var head outline
+	var both views
+	err := reload.YAMLOver(text, &both)
+	f, head := both.file, both.head
 	switch {
-	case yaml.Unmarshal(text, &head) == nil && head.Version != 0 && head.Version != version:
+	case head.Version != 0 && head.Version != version:
 		return nil, fmt.Errorf("version: found %d, but this release reads only %d", head.Version, version)
 	case err != nil:
 		return nil, err
@@ -93,8 +106,9 @@ func Parse(text []byte) (*Document, error) {
 	if err := head.check(); err != nil {
 		return nil, err
 	}
+	fields := refs{}
 	for i, written := range f.Rules {
-		r, err := written.parse(d.classes, patterns)
+		r, err := written.parse(d.classes, patterns, fields)
 		if err != nil {
 			return nil, fmt.Errorf("rule %d: %w", i+1, err)
 		}
@@ -124,9 +138,13 @@ func (d *Document) trust(written yaml.Node) error {
 // parsePatterns gives the built-in patterns and the document's own, by their names in lower case.
 func parsePatterns(written map[string]string) (map[string]hide.Pattern, error) {
 	patterns := hide.BuiltIn()
+	var total steps
 	for _, name := range slices.Sorted(maps.Keys(written)) {
 		if patterns[strings.ToLower(name)] != nil {
 			return nil, fmt.Errorf("the name %q is taken, by a built-in pattern or in another letter case", name)
+		}
+		if err := total.add(written[name]); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		pattern, err := hide.Compile(written[name])
 		if err != nil {

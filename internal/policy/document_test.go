@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/fresnel/fresnel/internal/event"
 )
@@ -46,6 +48,29 @@ func TestABadDocumentNamesItsFault(t *testing.T) {
 	require.ErrorContains(t, err, "version is missing")
 	_, err = Parse([]byte("version: 2\nnovelty: 1"))
 	require.ErrorContains(t, err, "this release reads only 1")
+}
+
+func TestACostlyDocumentIsRefused(t *testing.T) {
+	for want, text := range map[string]string{
+		"marks that may start a value": "rules: [" + strings.Repeat("a,", 1<<20) + "]",
+		"the list has 100001 items":    "rules: [" + strings.Repeat("{},", 100_001) + "]",
+		"a: it is longer than 256 KiB": "patterns: {a: " + strings.Repeat("x", longestPattern+1) + "}",
+		"more than 1000000 steps":      "patterns: {a: '" + strings.Repeat("x{1000}", 1000) + "'}",
+	} {
+		_, err := Parse([]byte("version: 1\n" + text))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestGlobs(t *testing.T) {
+	for text, want := range map[string][]string{
+		"ab": {"ab"}, "a*": {"a", "ab", "aba", "abba"}, "*b": {"b", "ab"}, "a*a": {"aba", "abba"},
+		"a**b*": {"ab", "aba", "abba"}, "*b*b*": {"abba"}, "a*b*ba": {"abba"},
+	} {
+		g, err := parseGlobs(yaml.Node{Kind: yaml.ScalarNode, Value: text})
+		require.NoError(t, err)
+		assert.Equal(t, want, slices.DeleteFunc([]string{"a", "b", "ab", "aba", "abba"}, func(v string) bool { return g.test(v) != yes }), text)
+	}
 }
 
 type values = map[string]any

@@ -43,7 +43,17 @@ type attributeMatch struct {
 	values globs
 }
 
-func (w *writtenMatch) parse() (m match, err error) {
+// refs are shared by a document's rules, so that an alias cannot multiply the memory of a long name.
+type refs map[string]*field.Ref
+
+func (r refs) named(name string) *field.Ref {
+	if r[name] == nil {
+		r[name] = field.NewRef(name)
+	}
+	return r[name]
+}
+
+func (w *writtenMatch) parse(fields refs) (m match, err error) {
 	if m.signals, err = words(w.Signal); err != nil {
 		return m, fmt.Errorf("signal: %w", err)
 	}
@@ -72,7 +82,7 @@ func (w *writtenMatch) parse() (m match, err error) {
 		if err != nil {
 			return m, fmt.Errorf("attributes: %s: %w", name, err)
 		}
-		m.attributes = append(m.attributes, attributeMatch{field.NewRef(name), values})
+		m.attributes = append(m.attributes, attributeMatch{fields.named(name), values})
 	}
 	return m, nil
 }
@@ -114,20 +124,28 @@ func (m *match) test(r *Record) answer {
 	return all
 }
 
-// globs are alternatives, each split at its stars.
-type globs [][]string
+// globs are alternatives.
+type globs []glob
+
+// glob is split at its first star and its last. It shares the document's text, however often an alias repeats it.
+type glob struct {
+	prefix, middle, suffix string
+	hasStar                bool
+}
 
 func parseGlobs(node yaml.Node) (g globs, _ error) {
 	list, err := words(node)
 	for _, text := range list {
-		g = append(g, strings.Split(text, "*"))
+		prefix, rest, hasStar := strings.Cut(text, "*")
+		end := strings.LastIndexByte(rest, '*') + 1
+		g = append(g, glob{prefix, rest[:end], rest[end:], hasStar})
 	}
 	return g, err
 }
 
 func (g globs) test(value string) answer {
 	switch {
-	case value != "" && slices.ContainsFunc(g, func(parts []string) bool { return fits(value, parts) }):
+	case value != "" && slices.ContainsFunc(g, func(one glob) bool { return one.fits(value) }):
 		return yes
 	case hide.IsIn(value):
 		return perhaps
@@ -136,14 +154,15 @@ func (g globs) test(value string) answer {
 	}
 }
 
-func fits(value string, parts []string) bool {
-	last := len(parts) - 1
-	if last == 0 {
-		return value == parts[0]
+func (g *glob) fits(value string) bool {
+	if !g.hasStar {
+		return value == g.prefix
 	}
-	rest, ok := strings.CutPrefix(value, parts[0])
-	for i := 1; i < last && ok; i++ {
-		_, rest, ok = strings.Cut(rest, parts[i])
+	rest, ok := strings.CutPrefix(value, g.prefix)
+	for middle := g.middle; middle != "" && ok; {
+		var part string
+		part, middle, _ = strings.Cut(middle, "*")
+		_, rest, ok = strings.Cut(rest, part)
 	}
-	return ok && strings.HasSuffix(rest, parts[last])
+	return ok && strings.HasSuffix(rest, g.suffix)
 }

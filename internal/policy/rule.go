@@ -33,9 +33,9 @@ type rule struct {
 	hides            []*hide.Set
 }
 
-func (w *writtenRule) parse(declared classes, patterns map[string]hide.Pattern) (r rule, err error) {
+func (w *writtenRule) parse(declared classes, patterns map[string]hide.Pattern, fields refs) (r rule, err error) {
 	r.owner, r.search = strings.TrimSpace(w.Owner), w.Search
-	if r.match, err = w.Match.parse(); err != nil {
+	if r.match, err = w.Match.parse(fields); err != nil {
 		return r, fmt.Errorf("match: %w", err)
 	}
 	if r.retention, err = declared.named(w.Retention); err != nil {

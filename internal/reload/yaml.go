@@ -35,7 +35,7 @@ var rewordings = []struct {
 }
 
 // YAML decodes one document by T's yaml tags. An unknown key, a repeated key and a second document are
-// errors that give the line. Text with no document gives the zero value.
+// errors that give the line, as is one that would cost too much to decode. Text with no document gives the zero value.
 func YAML[T any](text []byte) (T, error) {
 	var value, none T
 	if err := YAMLOver(text, &value); err != nil {
@@ -46,6 +46,9 @@ func YAML[T any](text []byte) (T, error) {
 
 // YAMLOver is YAML into a value, which keeps what the text leaves out.
 func YAMLOver[T any](text []byte, value *T) error {
+	if err := checkSize(text); err != nil {
+		return err
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	err := decoder.Decode(value)
@@ -60,6 +63,19 @@ func YAMLOver[T any](text []byte, value *T) error {
 		return nil
 	}
 	return reword(err, text)
+}
+
+// checkSize has a parse of its own, since only a Decoder refuses unknown keys, and it takes no nodes.
+func checkSize(text []byte) error {
+	if err := checkMarks(text); err != nil {
+		return err
+	}
+	var root yaml.Node
+	if err := yaml.Unmarshal(text, &root); err != nil {
+		return reword(err, text)
+	}
+	_, err := anchors{}.measure(&root)
+	return err
 }
 
 // unseen finds white space that looks right in an editor, as an indent or after a key.
