@@ -15,8 +15,8 @@ var (
 	indexNames = []string{"", "#", "id", "index", "row"}
 )
 
-// series gives the cells of the time column and of the value column.
-func (t table) series(options Options) (times, values []cell, err error) {
+// series gives rows that have only their texts, and the line of each.
+func (t table) series(options Options) (rows []Row, lines []int32, err error) {
 	timeAt, err := t.timeColumn(options.TimeColumn)
 	if err != nil {
 		return nil, nil, err
@@ -27,20 +27,21 @@ func (t table) series(options Options) (times, values []cell, err error) {
 	}
 	// The time of day may have a column of its own.
 	clocks := t.columnsOf(isClock)
-	joined := len(clocks) == 1 && !strings.Contains(t.rows[0].field(timeAt), ":") && !isNumber(t.rows[0].field(timeAt))
+	joined := len(clocks) == 1 && !strings.Contains(t.sample[0].field(timeAt), ":") && !isNumber(t.sample[0].field(timeAt))
 
-	times, values = make([]cell, len(t.rows)), make([]cell, len(t.rows))
+	rows, lines = make([]Row, len(t.rows)), make([]int32, len(t.rows))
 	width := t.width()
-	for i, r := range t.rows {
+	for i, p := range t.rows {
+		r := p.record()
 		if err := t.checkWidth(r, width, valueAt); err != nil {
 			return nil, nil, err
 		}
-		times[i], values[i] = cell{r.line, r.field(timeAt)}, cell{r.line, r.field(valueAt)}
+		rows[i], lines[i] = Row{TimeText: r.field(timeAt), ValueText: r.field(valueAt)}, int32(r.line)
 		if joined {
-			times[i].text = strings.TrimSpace(times[i].text + " " + r.field(clocks[0]))
+			rows[i].TimeText = strings.TrimSpace(rows[i].TimeText + " " + r.field(clocks[0]))
 		}
 	}
-	return times, values, nil
+	return rows, lines, nil
 }
 
 // checkWidth refuses a row in which a number's own comma may have split it in two.
@@ -99,14 +100,12 @@ func (t table) valueColumn(chosen string, timeAt int) (int, error) {
 func (t table) width() int {
 	width := len(t.header.fields)
 	if width == 0 {
-		for _, r := range t.sample() {
+		for _, r := range t.sample {
 			width = max(width, len(r.fields))
 		}
 	}
 	return width
 }
-
-func (t table) sample() []record { return t.rows[:min(len(t.rows), sampleRows)] }
 
 func (t table) allColumns() []int {
 	all := make([]int, t.width())
@@ -119,7 +118,7 @@ func (t table) allColumns() []int {
 // columnsOf gives the columns in which most of the first rows' fields, gaps aside, are of a kind.
 func (t table) columnsOf(kind func(string) bool) []int {
 	votes := make([]int, t.width())
-	for _, r := range t.sample() {
+	for _, r := range t.sample {
 		for i, field := range r.fields[:min(len(r.fields), len(votes))] {
 			if kind(field) {
 				votes[i] += 2 // so that a column split evenly is in, and its bad rows get named
@@ -170,7 +169,7 @@ func (t table) describe(columns []int) string {
 	for _, i := range columns[:min(len(columns), most)] {
 		label := t.header.field(i)
 		if label == "" {
-			label = t.rows[0].field(i)
+			label = t.sample[0].field(i)
 		}
 		list = append(list, fmt.Sprintf("%d (%.40q)", i+1, label))
 	}

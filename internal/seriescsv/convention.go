@@ -13,47 +13,57 @@ func (c cell) errorf(format string, args ...any) error {
 	return fmt.Errorf("line %d: %.60q "+format, append([]any{c.line, c.text}, args...)...)
 }
 
+// column gives its cells without holding them.
+type column struct {
+	lines []int32
+	text  func(i int) string
+}
+
+func (c column) cell(i int) cell { return cell{int(c.lines[i]), c.text(i)} }
+
 // convention is one way to read a column. Its error continues a sentence that names the text.
 type convention[T any] func(text string) (T, error)
 
 // settle reads a column by each convention. Those that can read all of it must agree; if they
 // do not, the error ends with the advice.
-func settle[T any](cells []cell, conventions []convention[T], same func(a, b T) bool, advice string) ([]T, error) {
-	var agreed []T
+func settle[T any](c column, conventions []convention[T], same func(a, b T) bool, advice string) ([]T, error) {
+	values := make([]T, len(c.lines))
 	var failure error
-	furthest := -1
+	agreed, furthest := false, -1
 	for _, read := range conventions {
-		column, err := readColumn(cells, read)
+		differs := -1
+		n, err := readColumn(c, read, func(i int, v T) {
+			if !agreed {
+				values[i] = v
+			} else if differs < 0 && !same(values[i], v) {
+				differs = i
+			}
+		})
 		switch {
 		case err != nil:
-			if len(column) > furthest {
-				furthest, failure = len(column), err
+			if n > furthest {
+				furthest, failure = n, err
 			}
-		case agreed == nil:
-			agreed = column
+		case differs >= 0:
+			return nil, c.cell(differs).errorf("is ambiguous, and no other row settles it: %s", advice)
 		default:
-			for i := range column {
-				if !same(agreed[i], column[i]) {
-					return nil, cells[i].errorf("is ambiguous, and no other row settles it: %s", advice)
-				}
-			}
+			agreed = true
 		}
 	}
-	if agreed == nil {
+	if !agreed {
 		return nil, failure
 	}
-	return agreed, nil
+	return values, nil
 }
 
-// readColumn gives what it could read before an error, too.
-func readColumn[T any](cells []cell, read convention[T]) ([]T, error) {
-	column := make([]T, 0, len(cells))
-	for _, c := range cells {
-		v, err := read(c.text)
+// readColumn says how many cells it could read before an error.
+func readColumn[T any](c column, read convention[T], use func(i int, v T)) (int, error) {
+	for i := range c.lines {
+		v, err := read(c.text(i))
 		if err != nil {
-			return column, c.errorf("%w", err)
+			return i, c.cell(i).errorf("%w", err)
 		}
-		column = append(column, v)
+		use(i, v)
 	}
-	return column, nil
+	return len(c.lines), nil
 }

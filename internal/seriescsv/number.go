@@ -47,31 +47,46 @@ var (
 
 func isGap(text string) bool { return slices.Contains(gaps, strings.ToLower(text)) }
 
+// mayBeData is a cheap test that every time and number passes, even the largest float in full.
+func mayBeData(text string) bool {
+	return len(text) <= 1000 && strings.ContainsFunc(text, unicode.IsDigit)
+}
+
 func isNumber(text string) bool {
+	if !mayBeData(text) {
+		return false
+	}
 	_, byPoint := Point.parse(text)
 	_, byComma := Comma.parse(text)
 	return byPoint == nil || byComma == nil
 }
 
-func readValues(cells []cell, mark Decimal, separator rune) ([]float64, error) {
+func readValues(c column, mark Decimal, separator rune) ([]float64, error) {
 	conventions := []convention[float64]{Point.read, Comma.read}
+	same := func(a, b float64) bool { return a == b || math.IsNaN(a) }
 	switch {
 	case mark != "":
 		conventions = []convention[float64]{mark.read}
-	case impliesPoint(cells, separator):
-		if values, err := readColumn(cells, Point.read); err == nil {
+	case impliesPoint(c, separator):
+		if values, err := settle(c, conventions[:1], same, ""); err == nil {
 			return values, nil
 		}
 	}
-	same := func(a, b float64) bool { return a == b || math.IsNaN(a) }
-	return settle(cells, conventions, same, "give --decimal point or --decimal comma")
+	return settle(c, conventions, same, "give --decimal point or --decimal comma")
 }
 
 // impliesPoint reports whether a file's form speaks for a decimal point: commas separate its
 // fields, or tabs do and every value has a point.
-func impliesPoint(cells []cell, separator rune) bool {
-	lacksPoint := func(c cell) bool { return !strings.Contains(c.text, ".") && !isGap(c.text) }
-	return separator == ',' || separator != ';' && !slices.ContainsFunc(cells, lacksPoint)
+func impliesPoint(c column, separator rune) bool {
+	if separator == ',' || separator == ';' {
+		return separator == ','
+	}
+	for i := range c.lines {
+		if text := c.text(i); !strings.Contains(text, ".") && !isGap(text) {
+			return false
+		}
+	}
+	return true
 }
 
 // read gives NaN for a gap.

@@ -6,6 +6,7 @@ package seriescsv
 import (
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -15,6 +16,14 @@ import (
 // MaxBytes limits a file, as UTF-8. All of it is held in memory, since any row may settle how
 // the others are spelled.
 const MaxBytes = 32 << 20
+
+// A row or a field takes far more memory than its few bytes. MaxBytes of rows that have a
+// time in seconds and a value are fewer than mostRows.
+const (
+	mostRows    = 3_000_000
+	mostColumns = 16_384 // as in Excel
+	longestRow  = 1 << 20
+)
 
 // Options settle what a file leaves open. Each may be empty.
 type Options struct {
@@ -45,25 +54,28 @@ func Read(r io.Reader, options Options) ([]Row, error) {
 	if len(text) > MaxBytes {
 		return nil, fmt.Errorf("the file is larger than %d MiB: keep only the two columns, or fewer rows", MaxBytes>>20)
 	}
-	t, err := split(string(text))
+	t, err := split(strings.ToValidUTF8(string(text), "\ufffd"))
 	if err != nil {
 		return nil, err
 	}
-	timeCells, valueCells, err := t.series(options)
+	separator := t.separator // so that the table can be freed
+	rows, lines, err := t.series(options)
 	if err != nil {
 		return nil, err
 	}
-	times, err := readTimes(timeCells, options)
+	times, err := readTimes(column{lines, func(i int) string { return rows[i].TimeText }}, options)
 	if err != nil {
 		return nil, err
 	}
-	values, err := readValues(valueCells, options.Decimal, t.separator)
-	if err != nil {
-		return nil, err
-	}
-	rows := make([]Row, len(times))
 	for i := range rows {
-		rows[i] = Row{times[i], timeCells[i].text, values[i], spell(values[i], valueCells[i].text)}
+		rows[i].Time = times[i]
+	}
+	values, err := readValues(column{lines, func(i int) string { return rows[i].ValueText }}, options.Decimal, separator)
+	if err != nil {
+		return nil, err
+	}
+	for i := range rows {
+		rows[i].Value, rows[i].ValueText = values[i], spell(values[i], rows[i].ValueText)
 	}
 	return rows, nil
 }

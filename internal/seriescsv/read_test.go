@@ -46,6 +46,8 @@ func TestLayouts(t *testing.T) {
 	}
 }
 
+func columnOf(text string) column { return column{[]int32{1}, func(int) string { return text }} }
+
 func TestTimes(t *testing.T) {
 	want := time.Date(2026, time.March, 14, 21, 30, 0, 0, time.UTC)
 	for _, text := range []string{
@@ -54,7 +56,7 @@ func TestTimes(t *testing.T) {
 		"14-Mar-26 21:30", "March 14th, 2026 at 9:30 pm", "Sat, 14 Mar 2026 21:30:00 GMT", "14/Mar/2026:21:30:00 +0000",
 		"20260314T213000Z", "20260314213000", "1773523800", "1773523800000", "1773523800000000000",
 	} {
-		got, err := readTimes([]cell{{1, text}}, Options{})
+		got, err := readTimes(columnOf(text), Options{})
 		require.NoError(t, err)
 		assert.True(t, want.Equal(got[0]), "%s gave %v", text, got[0])
 	}
@@ -65,7 +67,7 @@ func TestNumbers(t *testing.T) {
 		"1,234,567": 1234567, "1.234.567": 1234567, "12,34,567.5": 1234567.5, "1'234.5": 1234.5, "1\u202f234": 1234,
 		"0,125": 0.125, "1,5E+03": 1500, "−2": -2, "(2.5)": -2.5, "-$3": -3, "3 €": 3, "12.5%": 0.125, "９６": 96,
 	} {
-		got, err := readValues([]cell{{1, text}}, "", ';')
+		got, err := readValues(columnOf(text), "", ';')
 		require.NoError(t, err)
 		assert.Equal(t, []float64{want}, got, text)
 	}
@@ -115,6 +117,41 @@ func (endless) Read(p []byte) (int, error) { return len(p), nil }
 func TestSizeLimit(t *testing.T) {
 	_, err := Read(io.MultiReader(strings.NewReader("t,n\n"), endless{}), Options{})
 	assert.ErrorContains(t, err, "larger than 32 MiB")
+}
+
+func TestRowLimits(t *testing.T) {
+	const row = "2024-03-01,1"
+	for message, text := range map[string]string{
+		"more than 3000000 rows":               "sep=,\n" + strings.Repeat("1\n", mostRows+1),
+		"line 2: the row is longer than 1 MiB": row + "\n" + row + strings.Repeat(",", 3*longestRow),
+		"more than 16384 columns":              row + strings.Repeat(",1", mostColumns),
+		"1 MiB of empty lines":                 row + strings.Repeat("\n", 3*longestRow) + row,
+	} {
+		_, err := Read(strings.NewReader(text), Options{})
+		assert.ErrorContains(t, err, message)
+	}
+	rows, err := Read(strings.NewReader(strings.Repeat(row+strings.Repeat(" ", longestRow-len(row)-1)+"\n", 3)), Options{})
+	require.NoError(t, err)
+	assert.Len(t, rows, 3)
+}
+
+func TestWideRowsMakeAShortSample(t *testing.T) {
+	wide, err := split(strings.Repeat("2024-03-01"+strings.Repeat(",1", sampleFields/5)+"\n", 10))
+	require.NoError(t, err)
+	assert.Len(t, wide.sample, 5)
+	assert.Len(t, wide.rows, 10)
+}
+
+func TestAByteThatIsNotUTF8SplitsNoField(t *testing.T) {
+	rows, err := Read(strings.NewReader("\ufeffhost,time,value\na\xffb,2024-03-01,7\n"), Options{})
+	require.NoError(t, err)
+	assert.Equal(t, "7", rows[0].ValueText)
+}
+
+func TestRowsShareTheirZone(t *testing.T) {
+	rows, err := Read(strings.NewReader("2024-03-01 09:00+05:30,1\n2024-03-02 09:00+05:30,2\n"), Options{})
+	require.NoError(t, err)
+	assert.Same(t, rows[0].Time.Location(), rows[1].Time.Location())
 }
 
 func FuzzRead(f *testing.F) {

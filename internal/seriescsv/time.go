@@ -57,15 +57,18 @@ var (
 func isClock(text string) bool { return clockOnly.MatchString(text) }
 
 func isTime(text string) bool {
+	if !mayBeData(text) {
+		return false
+	}
 	return namedZone.MatchString(text) || slices.ContainsFunc([]DateOrder{DMY, MDY, YMD}, func(order DateOrder) bool {
 		_, err := spelling{order: order}.parse(text)
 		return err == nil
 	})
 }
 
-func readTimes(cells []cell, options Options) ([]time.Time, error) {
+func readTimes(c column, options Options) ([]time.Time, error) {
 	orders := []DateOrder{DMY, MDY}
-	switch first := cells[0].text; {
+	switch first := c.text(0); {
 	case options.DateOrder != "":
 		orders = []DateOrder{options.DateOrder}
 	case dotted.MatchString(first):
@@ -77,16 +80,30 @@ func readTimes(cells []cell, options Options) ([]time.Time, error) {
 	var conventions []convention[time.Time]
 	var flags []string
 	for _, order := range orders {
-		conventions = append(conventions, spelling{order, options.Epoch}.read)
+		conventions = append(conventions, spelling{order, options.Epoch, zones{}}.read)
 		flags = append(flags, "--date-order "+string(order))
 	}
-	return settle(cells, conventions, time.Time.Equal, "give "+strings.Join(flags, " or "))
+	return settle(c, conventions, time.Time.Equal, "give "+strings.Join(flags, " or "))
 }
 
 // spelling is one way to read times.
 type spelling struct {
 	order DateOrder
 	epoch Epoch
+	zones zones // may be nil
+}
+
+// zones are by offset, so that a million rows do not each have their own.
+type zones map[int]*time.Location
+
+func (z zones) at(offset int) *time.Location {
+	zone := z[offset]
+	if zone == nil {
+		if zone = time.FixedZone("", offset); z != nil {
+			z[offset] = zone
+		}
+	}
+	return zone
 }
 
 // read is parse with errors that say what to do.
@@ -134,7 +151,7 @@ func (s spelling) parse(text string) (time.Time, error) {
 		return time.Time{}, errNotTime
 	}
 	_, offset := z.Zone()
-	return time.Date(d.Year(), d.Month(), d.Day(), c.Hour(), c.Minute(), c.Second(), c.Nanosecond(), time.FixedZone("", offset)), nil
+	return time.Date(d.Year(), d.Month(), d.Day(), c.Hour(), c.Minute(), c.Second(), c.Nanosecond(), s.zones.at(offset)), nil
 }
 
 func parseAny(text string, layouts []string) (time.Time, bool) {

@@ -87,24 +87,22 @@ func (w *tableWriter) printSample() error {
 }
 
 func (w *tableWriter) print(row []string) error {
-	var line strings.Builder
+	// A value may be very long, so it is not copied into a line. The writer keeps an error for the last call.
+	write := func(text string) { _, _ = w.out.WriteString(text) }
 	for i, text := range row {
 		if i > 0 {
-			line.WriteString("  ")
+			write("  ")
 		}
 		padding := strings.Repeat(" ", max(0, w.widths[i]-screenWidth(text)))
-		switch {
-		case w.columns[i].Kind == Number:
-			line.WriteString(padding + text)
-		case i < len(row)-1:
-			line.WriteString(text + padding)
-		default:
-			line.WriteString(text)
+		isNumber := w.columns[i].Kind == Number
+		if isNumber {
+			write(padding)
+		}
+		if write(text); !isNumber && i < len(row)-1 {
+			write(padding)
 		}
 	}
-	line.WriteByte('\n')
-	_, err := w.out.WriteString(line.String())
-	return err
+	return w.out.WriteByte('\n')
 }
 
 func display(cells []Cell) []string {
