@@ -13,7 +13,7 @@ receivers:
       load: {cpu_average: true}
 
 processors:
-  resource/host:
+  resource/needs_FRESNEL_TIER: # so that the error names the variable, if it is unset
     attributes: [{key: fresnel.tier, value: "${env:FRESNEL_TIER}", action: upsert}]
 
 exporters:
@@ -26,5 +26,5 @@ service:
   pipelines:
     metrics/host:
       receivers: [host_metrics]
-      processors: [resource/host]
+      processors: [resource/needs_FRESNEL_TIER]
       exporters: [otlp_http/keeper]

@@ -186,6 +186,20 @@ func TestSpoolsLettersGoToOTLP(t *testing.T) {
 	assert.Contains(t, out, "sent: 1, left: 2\n")
 }
 
+func TestAWrongReceiverIsNamedOnce(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	defer server.Close()
+	folder := folderOf(t, letter("processors::spool", "", "a"), letter("processors::spool", "", "b"))
+	for url, want := range map[string]string{server.Listener.Addr().String(): "--otlp: want a URL", "http://": "--otlp: want a URL", server.URL: server.URL} {
+		out, err := run(t, "--otlp", url, folder)
+		require.ErrorContains(t, err, want)
+		assert.Empty(t, out)
+	}
+	out, err := run(t, "--list", folder)
+	require.NoError(t, err)
+	assert.Contains(t, out, "letters: 2\n")
+}
+
 func TestMistakesAreNamed(t *testing.T) {
 	t.Chdir(t.TempDir())
 	out, err := run(t)

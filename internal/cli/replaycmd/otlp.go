@@ -19,16 +19,24 @@ const longestReply = 300
 // A redirect may turn a POST into a GET, whose success would remove a letter that nobody took.
 var client = http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
-// post sends a spool's letter to an OTLP/HTTP receiver.
-func (r *replay) post(ctx context.Context, l *deadletter.Letter) (refusal, outage error) {
-	if r.otlp == "" {
-		return errors.New("it is an OTLP request: give --otlp"), nil
+// parseReceiver gives nil for no --otlp. Its error leaves out the URL, which may hold a password.
+func parseReceiver(text string) (*url.URL, error) {
+	if text == "" {
+		return nil, nil
 	}
-	base, err := url.Parse(r.otlp)
-	if err != nil || base.Scheme != "http" && base.Scheme != "https" {
+	base, err := url.Parse(text)
+	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" {
 		return nil, errors.New("--otlp: want a URL such as http://localhost:4318")
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, base.JoinPath("v1", url.PathEscape(l.Signal)).String(), bytes.NewReader(l.Value))
+	return base, nil
+}
+
+// post sends a spool's letter to an OTLP/HTTP receiver.
+func (r *replay) post(ctx context.Context, l *deadletter.Letter) (refusal, outage error) {
+	if r.receiver == nil {
+		return errors.New("it is an OTLP request: give --otlp"), nil
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.receiver.JoinPath("v1", url.PathEscape(l.Signal)).String(), bytes.NewReader(l.Value))
 	if err != nil {
 		return nil, err
 	}

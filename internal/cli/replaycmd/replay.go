@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -30,6 +31,7 @@ type replay struct {
 	owner    string // the component whose letters go to this cluster, or any if empty
 	out      io.Writer
 	token    token
+	receiver *url.URL           // or nil
 	cluster  *kafka.Cluster     // or nil
 	producer *producer.Producer // or nil
 
@@ -49,6 +51,9 @@ func (t token) Token(context.Context) (*oauth2.Token, error) {
 
 func newReplay(ctx context.Context, f *flags, s *settings, out io.Writer) (_ *replay, err error) {
 	r := &replay{flags: f, owner: s.component, out: out}
+	if r.receiver, err = parseReceiver(f.otlp); err != nil {
+		return nil, err
+	}
 	if f.tokenFile != "" {
 		text, err := os.ReadFile(f.tokenFile)
 		if err != nil {
@@ -93,10 +98,13 @@ func (r *replay) deliver(ctx context.Context, where string, all []deadletter.Let
 	}
 	causes, err := r.send(ctx, all)
 	for i, cause := range causes {
-		if cause != nil {
-			r.leave(where, cause)
-		} else {
+		switch {
+		case cause == nil:
 			r.sent++
+		case errors.Is(cause, err):
+			r.left++ // the command ends with this error
+		default:
+			r.leave(where, cause)
 		}
 		if cause != nil || r.keep {
 			kept = append(kept, all[i])

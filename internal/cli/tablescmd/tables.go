@@ -59,16 +59,23 @@ func (o options) printing(cmd *cobra.Command, columns []tabular.Column, read fun
 	})
 }
 
+// The state does not keep the error of a source that could not be read.
+const noTables = "Note: no table_profiler has listed a table in this state. If one has run, its source could not be read or has none that it includes: " +
+	"the collector's log has the cause, as does `fresnel profile --source URL`."
+
 func (o options) newStatus() *cobra.Command {
 	columns := []tabular.Column{{Name: "source"}, {Name: "status"}, {Name: "tables", Kind: tabular.Number}}
-	return o.printing(&cobra.Command{Use: "status", Short: "Count each source's tables by status"}, columns,
-		func(ctx context.Context, s *store.Store, add func(...string)) error {
-			tallies, err := s.Tallies(ctx)
-			for _, t := range tallies {
-				add(t.Source, string(t.Status), strconv.Itoa(t.Tables))
-			}
-			return err
-		})
+	cmd := &cobra.Command{Use: "status", Short: "Count each source's tables by status"}
+	return o.printing(cmd, columns, func(ctx context.Context, s *store.Store, add func(...string)) error {
+		tallies, err := s.Tallies(ctx)
+		for _, t := range tallies {
+			add(t.Source, string(t.Status), strconv.Itoa(t.Tables))
+		}
+		if err == nil && len(tallies) == 0 {
+			cmd.PrintErrln(noTables)
+		}
+		return err
+	})
 }
 
 func (o options) newList() *cobra.Command {

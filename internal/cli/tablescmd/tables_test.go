@@ -63,6 +63,22 @@ shop,main,drafts,skipped,,it has no rows
 	}
 }
 
+func TestStatusSaysWhyItMayBeEmpty(t *testing.T) {
+	rig := monitortest.New(t)
+	notes := func() string {
+		cmd, stderr := New(), new(strings.Builder)
+		cmd.SetOut(io.Discard)
+		cmd.SetErr(stderr)
+		cmd.SetArgs([]string{"status", "--state", rig.State.String()})
+		require.NoError(t, cmd.Execute())
+		return stderr.String()
+	}
+	assert.Contains(t, notes(), "its source could not be read")
+	rig.Exec("CREATE TABLE codes AS SELECT 1 AS code")
+	rig.Start()
+	assert.Empty(t, notes())
+}
+
 func TestAnAbsentStateIsNotMade(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "state.db")
 	_, err := run(path, "list")

@@ -83,7 +83,9 @@ func TestHasTables(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, found)
 
-	found, err = HasTables(t.Context(), laketest.NewBucket(map[string][]byte{"lake/logs/a": nil}))
-	require.NoError(t, err)
-	assert.False(t, found)
+	for file, want := range map[string]bool{"lake/logs/a": false, "logs/app.log": false, "logs/old/app.log": false, "spans/metadata/v1.json": true} {
+		found, err = HasTables(t.Context(), laketest.NewBucket(map[string][]byte{file: nil}))
+		require.NoError(t, err)
+		assert.Equal(t, want, found, file)
+	}
 }

@@ -82,14 +82,16 @@ func descend(ctx context.Context, lake store.Store, folders []File, keep func(f 
 }
 
 // HasTables reports whether the lake holds a folder of any table. It tells a lake from a
-// mistyped path.
+// mistyped path, which may well have some other folder named logs.
 func HasTables(ctx context.Context, lake store.Store) (bool, error) {
 	for _, table := range format.Tables {
-		for _, err := range lake.List(ctx, table.Name) {
+		for entry, err := range lake.List(ctx, table.Name) {
 			if err != nil {
 				return false, fmt.Errorf("cannot list the lake: %w", err)
 			}
-			return true, nil
+			if base := path.Base(entry.Name); entry.IsFolder && (strings.HasPrefix(base, "retention=") || base == "metadata") {
+				return true, nil
+			}
 		}
 	}
 	return false, nil
