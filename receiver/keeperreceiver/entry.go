@@ -120,26 +120,31 @@ func rejection(response plogotlp.ExportResponse) error {
 
 const maxAnswer = 16 << 20
 
-// call gives the body of a 2xx answer. Its errors leave out the URL, which may hold a secret.
+// call gives the body of a 2xx answer.
 func call(ctx context.Context, client *http.Client, method, target string, protobuf []byte) ([]byte, error) {
+	return callAndRead(ctx, client, method, target, protobuf, io.ReadAll)
+}
+
+// callAndRead reads the body of a 2xx answer. Its errors leave out the URL, which may hold a secret.
+func callAndRead[T any](ctx context.Context, client *http.Client, method, target string, protobuf []byte, read func(io.Reader) (T, error)) (none T, _ error) {
 	request, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(protobuf))
 	if err != nil {
-		return nil, errors.New("its URL is malformed")
+		return none, errors.New("its URL is malformed")
 	}
 	if request.Close = true; protobuf != nil {
 		request.Header.Set("Content-Type", "application/x-protobuf")
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, errors.Unwrap(err) // always a url.Error
+		return none, errors.Unwrap(err) // always a url.Error
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
-		return nil, fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+		return none, fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
-	if len(body) > maxAnswer {
-		return nil, fmt.Errorf("its answer has over %d MiB", maxAnswer>>20)
+	found, err := read(http.MaxBytesReader(nil, response.Body, maxAnswer))
+	if _, isLarge := errors.AsType[*http.MaxBytesError](err); isLarge {
+		return none, fmt.Errorf("its answer has over %d MiB", maxAnswer>>20)
 	}
-	return body, err
+	return found, err
 }

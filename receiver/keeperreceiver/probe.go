@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -13,12 +14,8 @@ import (
 	"sync"
 )
 
-const (
-	maxAddresses = 5000
-	// parsers bounds the pages that are parsed at once. Requests are not bounded, or a few silent addresses
-	// would use up the others' time.
-	parsers = 4
-)
+// maxAddresses are all asked at once, or a few silent ones would use up the others' time.
+const maxAddresses = 5000
 
 // answer is what one address said.
 type answer struct {
@@ -35,12 +32,11 @@ type prober struct {
 	cfg     *Tier
 	tls     *tls.Config
 	resolve func(ctx context.Context, network, host string) ([]netip.Addr, error)
-	parsing chan struct{}
 }
 
 func newProber(ctx context.Context, cfg *Tier) (*prober, error) {
 	secure, err := cfg.TLS.LoadTLSConfig(ctx)
-	return &prober{cfg: cfg, tls: secure, resolve: net.DefaultResolver.LookupNetIP, parsing: make(chan struct{}, parsers)}, err
+	return &prober{cfg: cfg, tls: secure, resolve: net.DefaultResolver.LookupNetIP}, err
 }
 
 func (p *prober) ask(ctx context.Context) (a answers) {
@@ -101,25 +97,19 @@ func (p *prober) addresses(ctx context.Context, hostPort string) (addresses []st
 	return slices.Compact(addresses), nil
 }
 
-// get keeps the URL's host for TLS and for the Host header, and dials the address.
-func (p *prober) get(ctx context.Context, target, address string) ([]byte, error) {
+// clientFor keeps the URL's host for TLS and for the Host header, and dials the address.
+func (p *prober) clientFor(ctx context.Context, address string) *http.Client {
 	dial := func(_ context.Context, network, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, network, address) // the transport's context outlives the request
 	}
-	return call(ctx, &http.Client{
+	return &http.Client{
 		Transport:     &http.Transport{TLSClientConfig: p.tls, DisableKeepAlives: true, DialContext: dial},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}, http.MethodGet, target, nil)
+	}
 }
 
 func (p *prober) scrape(ctx context.Context, target, address string) (*figures, error) {
-	text, err := p.get(ctx, target, address)
-	if err != nil {
-		return nil, err
-	}
-	p.parsing <- struct{}{}
-	defer func() { <-p.parsing }()
-	f, err := readFigures(text)
+	f, err := callAndRead(ctx, p.clientFor(ctx, address), http.MethodGet, target, nil, readFigures)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +117,8 @@ func (p *prober) scrape(ctx context.Context, target, address string) (*figures, 
 }
 
 func (p *prober) check(ctx context.Context, target, address string) (*figures, error) {
-	_, err := p.get(ctx, target, address)
+	discard := func(body io.Reader) (int64, error) { return io.Copy(io.Discard, body) }
+	_, err := callAndRead(ctx, p.clientFor(ctx, address), http.MethodGet, target, nil, discard)
 	return nil, err
 }
 

@@ -3,6 +3,7 @@ package keeperreceiver
 import (
 	"context"
 	"crypto/x509"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -42,12 +43,36 @@ func TestFiguresAreReadWithOrWithoutSuffixes(t *testing.T) {
 	suffixed := strings.NewReplacer("_size", "_size_bytes", "_capacity", "_capacity_bytes", "_records", "_records_total",
 		"_uptime", "_uptime_seconds_total").Replace(metricsPage)
 	for _, text := range []string{metricsPage, suffixed} {
-		f, err := readFigures([]byte(text))
+		f, err := readFigures(strings.NewReader(text))
 		require.NoError(t, err)
 		assert.Equal(t, pageFigures, f)
 	}
-	_, err := readFigures([]byte("<html>Sign in</html>\n"))
-	require.EqualError(t, err, "its answer is not Prometheus metrics")
+}
+
+func TestAPageIsAddedUpAsItComes(t *testing.T) {
+	long := strings.Repeat("x", 3*longestSeries)
+	lags := strings.Repeat("otelcol_kafka_receiver_offset_lag 1\n", 1000)
+	f, err := readFigures(strings.NewReader("# " + long + "\n\notelcol_spool_size 1\n" + lags + `other{a="` + long + "\"} 1\n{\"otelcol_spool_capacity\"} 4\n"))
+	require.NoError(t, err)
+	assert.Equal(t, figures{fill: 0.25, lag: 1000}, f)
+
+	var spools strings.Builder
+	for n := range mostSpools + 1 {
+		fmt.Fprintf(&spools, "otelcol_spool_size{a=\"%d\"} 1\n", n)
+	}
+	for page, want := range map[string]string{
+		"<html>Sign in</html>\n":                             "its answer is not Prometheus metrics",
+		"<html>" + long:                                      "its answer is not Prometheus metrics",
+		"a 1\notelcol_spool_size one\n":                      "its answer is not Prometheus metrics",
+		`otelcol_spool_size{a="` + long + "\"} 1\n":          "its metrics have a line of over 8 KiB",
+		spools.String():                                      "its metrics tell of over 1000 spools",
+		strings.Repeat("#"+long+"\n", maxAnswer/len(long)+1): "its answer has over 16 MiB",
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, page) }))
+		_, err := new(prober).scrape(t.Context(), server.URL, server.Listener.Addr().String())
+		assert.EqualError(t, err, want)
+		server.Close()
+	}
 }
 
 func resolveTo(ips ...string) func(context.Context, string, string) ([]netip.Addr, error) {
