@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -18,19 +17,15 @@ import (
 
 	"github.com/cenkalti/backoff/v7"
 
-	"github.com/fresnel/fresnel/internal/bytesize"
 	"github.com/fresnel/fresnel/receiver/workflowguardreceiver/internal/orchestrator"
 )
 
 const (
 	api          = "api/v2/"
-	largestReply = 64 * bytesize.MiB
 	readAttempts = 4
 	// longestPause bounds the Retry-After that a read waits for. The next cycle tries again anyway.
 	longestPause = 30 * time.Second
 )
-
-var errTooLarge = fmt.Errorf("the reply is larger than %v", largestReply)
 
 // Client talks to one Airflow.
 type Client struct {
@@ -40,13 +35,15 @@ type Client struct {
 	intervals intervals
 	// barring keeps one change of the variable from undoing another.
 	barring sync.Mutex
+	// large holds a value while a call has the turn for a large reply.
+	large chan struct{}
 }
 
 var _ orchestrator.Orchestrator = (*Client)(nil)
 
 // New makes no request. The config must be valid.
 func New(client *http.Client, cfg Config) *Client {
-	c := &Client{http: *client, base: strings.TrimRight(cfg.Client.Endpoint, "/") + "/"}
+	c := &Client{http: *client, base: strings.TrimRight(cfg.Client.Endpoint, "/") + "/", large: make(chan struct{}, 1)}
 	// A redirect would take the credentials elsewhere, and turn a DELETE into a GET that succeeds.
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c.session = newSession(cfg, c.send)
@@ -143,6 +140,7 @@ func (c *Client) write(ctx context.Context, method, target string, body any) (re
 
 // call sends a request with our token, and once more if Airflow refuses that and we get another.
 func (c *Client) call(ctx context.Context, req request) (reply, error) {
+	turnOf(ctx).release() // before it waits for another call's login
 	token, err := c.session.token(ctx, "")
 	if err != nil {
 		return reply{}, err
@@ -162,6 +160,7 @@ func (c *Client) call(ctx context.Context, req request) (reply, error) {
 }
 
 func (c *Client) send(ctx context.Context, req request, token string) (reply, error) {
+	turnOf(ctx).release()
 	sent, err := http.NewRequestWithContext(ctx, req.method, c.base+req.target, bytes.NewReader(req.body))
 	if err != nil {
 		return reply{}, err
@@ -181,11 +180,9 @@ func (c *Client) send(ctx context.Context, req request, token string) (reply, er
 		return reply{}, fmt.Errorf("%s: %w", req, err)
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, int64(largestReply)+1))
+	body, err := readBody(ctx, response.Body)
 	switch {
 	case err != nil:
-	case len(body) > int(largestReply):
-		err = errTooLarge
 	case response.StatusCode/100 != 2:
 		err = newStatusError(req.method, response, body)
 	default:

@@ -87,6 +87,8 @@ func (e logEntry) isPause() bool {
 // LastSwitch reads the audit log, where a change of many DAGs by a pattern is under none of their ids. Airflow 3.0.0
 // logs each change through the API as a resuming.
 func (c *Client) LastSwitch(ctx context.Context, id string) (orchestrator.Switch, error) {
+	ctx, end := c.takingTurns(ctx)
+	defer end()
 	query := url.Values{"dag_id": {id}, "included_events": pauseEvents, "order_by": {"-when"}, "limit": {"1"}}
 	for last, err := range items[logEntry](ctx, c, list{path: api + "eventLogs", key: "event_logs", query: query}) {
 		if err != nil || last.value.Event == "delete_dag" { // what came before is of an earlier life

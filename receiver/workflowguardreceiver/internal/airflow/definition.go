@@ -36,6 +36,8 @@ func (s source) isRedacted() bool { return strings.HasPrefix(s.Content, "REDACTE
 
 // Definition gives the tasks of the latest version, and the size of the file that defines it.
 func (c *Client) Definition(ctx context.Context, id string) (tasks []workflows.Task, bytes int64, err error) {
+	ctx, end := c.takingTurns(ctx)
+	defer end()
 	path, err := route("dags/%s/tasks", id)
 	if err != nil {
 		return nil, 0, err

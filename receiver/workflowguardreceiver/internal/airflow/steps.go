@@ -28,6 +28,8 @@ type taskInstance struct {
 
 // Steps gives a run's task instances.
 func (c *Client) Steps(ctx context.Context, run workflows.Run) (steps []orchestrator.Step, err error) {
+	ctx, end := c.takingTurns(ctx)
+	defer end()
 	for one, err := range c.taskInstances(ctx, run) {
 		if err != nil {
 			return nil, err

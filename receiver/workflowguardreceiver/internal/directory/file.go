@@ -1,7 +1,10 @@
 package directory
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 	"unicode"
@@ -15,8 +18,6 @@ import (
 
 // mostMebibytes holds a wide export of a large firm.
 const mostMebibytes = 64
-
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // cell is a trimmed field, with its place.
 type cell struct {
@@ -38,27 +39,43 @@ func (p *person) say(isHere bool) {
 	p.saidHere, p.saidLeft = p.saidHere || isHere, p.saidLeft || !isHere
 }
 
+// textOf gives UTF-8 with one kind of line end.
+func textOf(file []byte) (string, error) {
+	var text strings.Builder
+	text.Grow(len(file))
+	_, err := io.Copy(&text, transform.NewReader(bytes.NewReader(file), utf.BOMOverride(encoding.Nop.NewDecoder())))
+	return strings.ReplaceAll(strings.ReplaceAll(text.String(), "\r\n", "\n"), "\r", "\n"), err
+}
+
 func parse(file []byte, now time.Time) (workflows.Directory, error) {
-	file, _, err := transform.Bytes(utf.BOMOverride(encoding.Nop.NewDecoder()), file)
+	return newRoom().parse(file, now)
+}
+
+// parse copies the fields that it keeps, each of which would otherwise hold on to its whole row.
+func (r *room) parse(file []byte, now time.Time) (workflows.Directory, error) {
+	text, err := textOf(file)
 	if err != nil {
 		return nil, err
 	}
-	text := lineEnds.Replace(string(file))
 	h := findHeader(text)
 	var rows []person
 	var dates []leaving
 	err = h.eachRow(text, func(line int, fields []string) error {
 		var p person
+		before := r.used
 		for i, field := range fields {
 			switch c, kind := (cell{line, field}), h.kinds[i]; {
 			case kind == other || isBlank(field, kind):
 			case kind == leavingDate:
-				dates = append(dates, leaving{c, len(rows)})
-			case kind == name:
-				if err := checkName(c); err != nil {
+				if err := r.take(field); err != nil {
 					return err
 				}
-				p.names = append(p.names, field)
+				dates = append(dates, leaving{cell{line, strings.Clone(field)}, len(rows)})
+			case kind == name:
+				if err := cmp.Or(checkName(c), r.take(field)); err != nil {
+					return err
+				}
+				p.names = append(p.names, strings.Clone(field))
 			default:
 				isHere, err := readStatus(c, kind)
 				if err != nil {
@@ -67,7 +84,9 @@ func parse(file []byte, now time.Time) (workflows.Directory, error) {
 				p.say(isHere)
 			}
 		}
-		rows = append(rows, p)
+		if r.used > before { // it has a name or a date
+			rows = append(rows, p)
+		}
 		return nil
 	})
 	if err == nil {

@@ -147,6 +147,26 @@ func TestAHundredThousandPeopleFit(t *testing.T) {
 	assert.Equal(t, map[bool]int{true: 180_000, false: 20_000}, counts)
 }
 
+func TestWhatIsKeptMustFitItsRoom(t *testing.T) {
+	for row, fits := range map[string]bool{"ann,,\n": false, ",,2026-03-14\n": false, ",yes,\n": true} {
+		_, err := (&room{all: 1 << 20}).parse([]byte("login,active,last day\n"+strings.Repeat(row, 20_000)), today)
+		if fits {
+			assert.NoError(t, err)
+		} else {
+			assert.ErrorContains(t, err, "its names take over 1 MiB")
+		}
+	}
+}
+
+func TestARowIsBounded(t *testing.T) {
+	assertReads(t, workflows.Directory{"ann": true, "bob": true},
+		"login,notes\nann,"+strings.Repeat("x", longestRow-4)+strings.Repeat("\n", 2*longestRow)+"bob,")
+	for _, row := range []string{strings.Repeat(",", longestRow+1), strings.Repeat("\"\n\",", longestRow)} {
+		_, err := parse([]byte("ann\n"+row+"\nbob"), today)
+		assert.ErrorContains(t, err, "is longer than 1 MiB")
+	}
+}
+
 func BenchmarkParse(b *testing.B) {
 	file := []byte(staff(100_000))
 	b.SetBytes(int64(len(file)))

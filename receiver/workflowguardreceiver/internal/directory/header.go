@@ -76,7 +76,7 @@ func findHeader(text string) header {
 	list, number, end := header{separator: ',', kinds: []kind{name}}, 0, 0
 	hasNames := false // so that someone called "mail" does not make a title of all above
 	for line := range strings.Lines(text) {
-		if number, end = number+1, end+len(line); number > mostTitleLines+1 {
+		if number, end = number+1, end+len(line); number > mostTitleLines+1 || len(line) > longestRow {
 			break
 		}
 		h := readHeader(line)
@@ -104,7 +104,7 @@ func readHeader(line string) (best header) {
 	}
 	mostKnown := 0
 	for _, separator := range separators {
-		fields, _ := newReader(line, separator).Read() // a line that cannot be read is no header
+		fields, _ := newReader(strings.NewReader(line), separator).Read() // a line that cannot be read is no header
 		h, known := header{separator: separator, titles: trim(fields), kinds: make([]kind, len(fields))}, 0
 		for i, title := range h.titles {
 			if !strings.ContainsAny(title, separators) && kindOf(title) != other {

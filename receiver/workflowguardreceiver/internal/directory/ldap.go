@@ -152,22 +152,30 @@ func (l *LDAP) secure(ctx context.Context, socket net.Conn, u *url.URL) (*ldap.C
 // everyone asks for those who left, not for the others: neither a filter nor its negation matches an entry whose
 // attribute we may not read, and that person would go missing.
 func (l *LDAP) everyone(conn *ldap.Conn) (workflows.Directory, error) {
-	people, left := workflows.Directory{}, map[string]bool{}
+	people, left, room := workflows.Directory{}, map[string]bool{}, newRoom()
 	if l.LeftFilter != "" {
 		const noAttributes = "1.1"
-		if err := l.search(conn, "(&"+l.Filter+l.LeftFilter+")", []string{noAttributes}, func(e *ldap.Entry) { left[e.DN] = true }); err != nil {
+		err := l.search(conn, "(&"+l.Filter+l.LeftFilter+")", []string{noAttributes}, func(e *ldap.Entry) error {
+			left[e.DN] = true
+			return room.take(e.DN)
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
 	entries := 0
-	err := l.search(conn, l.Filter, l.NameAttributes, func(e *ldap.Entry) {
+	err := l.search(conn, l.Filter, l.NameAttributes, func(e *ldap.Entry) error {
 		entries++
 		// A server may answer with another spelling or alias of an attribute than we asked for.
 		for _, attribute := range e.Attributes {
 			for _, name := range attribute.Values {
+				if err := room.take(name); err != nil {
+					return err
+				}
 				add(people, name, !left[e.DN])
 			}
 		}
+		return nil
 	})
 	if err == nil && len(people) == 0 {
 		err = fmt.Errorf("filter finds %d entries, and no %s in them: check those settings, and what bind_dn may read", entries, strings.Join(l.NameAttributes, " or "))
@@ -176,7 +184,7 @@ func (l *LDAP) everyone(conn *ldap.Conn) (workflows.Directory, error) {
 }
 
 // search holds one page at a time, where the library's paged search holds all.
-func (l *LDAP) search(conn *ldap.Conn, filter string, attributes []string, take func(*ldap.Entry)) error {
+func (l *LDAP) search(conn *ldap.Conn, filter string, attributes []string, take func(*ldap.Entry) error) error {
 	paging := ldap.NewControlPaging(uint32(l.PageSize))
 	request := &ldap.SearchRequest{BaseDN: l.BaseDN, Scope: ldap.ScopeWholeSubtree, Filter: filter, Attributes: attributes, Controls: []ldap.Control{paging}}
 	for entries := 0; entries <= mostEntries; {
@@ -192,7 +200,9 @@ func (l *LDAP) search(conn *ldap.Conn, filter string, attributes []string, take 
 			return fmt.Errorf("a part of %s is on another server, %.200q: narrow base_dn, or set ignore_referrals if no owner is there", l.BaseDN, page.Referrals[0])
 		}
 		for _, entry := range page.Entries {
-			take(entry)
+			if err := take(entry); err != nil {
+				return err
+			}
 		}
 		next, isPaged := ldap.FindControl(page.Controls, ldap.ControlTypePaging).(*ldap.ControlPaging)
 		if !isPaged || len(next.Cookie) == 0 {

@@ -2,6 +2,7 @@ package directory
 
 import (
 	"encoding/csv"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,8 +12,14 @@ import (
 // remark starts a comment, or is Markdown's rule or fence. In a table, "#data" may be a team.
 var remark = regexp.MustCompile("^(# |```|:?--+:?$)")
 
-func newReader(text string, separator rune) *csv.Reader {
-	r := csv.NewReader(strings.NewReader(text))
+const (
+	// longestRow bounds its fields, each of which costs far more than its separator.
+	longestRow = 1 << 20
+	readAhead  = 8 << 10 // more than a csv.Reader's
+)
+
+func newReader(text io.Reader, separator rune) *csv.Reader {
+	r := csv.NewReader(text)
 	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = separator, -1, true, separator != '\t'
 	return r
 }
@@ -31,9 +38,12 @@ func trim(fields []string) []string {
 // eachRow gives the rows below the header that are not empty. None is wider than it.
 func (h header) eachRow(text string, take func(line int, fields []string) error) error {
 	text = text[h.end:]
-	r := newReader(text, h.separator)
+	rest := &io.LimitedReader{R: strings.NewReader(text)}
+	r := newReader(rest, h.separator)
 	for isFirst := true; ; {
 		start := r.InputOffset()
+		// The reader passes over empty lines, which are no part of the row.
+		rest.N = int64(len(text[start:])-len(strings.TrimLeft(text[start:], "\n"))) + longestRow + readAhead
 		fields, err := r.Read()
 		if err != nil {
 			return nil //nolint:nilerr // with lazy quotes, the only error is the end
@@ -43,6 +53,8 @@ func (h header) eachRow(text string, take func(line int, fields []string) error)
 		raw := strings.Trim(text[start:r.InputOffset()], "\n")
 		row := cell{line, raw}
 		switch fields = trim(fields); {
+		case len(raw) > longestRow:
+			return row.errorf("is longer than %d MiB, or has a stray quote", longestRow>>20)
 		case strings.Contains(raw, "\n") && !isStrict(raw, h.separator):
 			return row.errorf("has a stray quote, and runs on into the rows below: close it")
 		case h.isFiller(fields):
@@ -64,7 +76,7 @@ func (h header) eachRow(text string, take func(line int, fields []string) error)
 }
 
 func isStrict(row string, separator rune) bool {
-	r := newReader(row, separator)
+	r := newReader(strings.NewReader(row), separator)
 	r.LazyQuotes = false
 	_, err := r.Read()
 	return err == nil
