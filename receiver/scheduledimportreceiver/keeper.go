@@ -44,7 +44,9 @@ func (k keeper) Cursor(ctx context.Context, key string) ([]byte, error) {
 	return found[key], err
 }
 
-func (k keeper) Cursors(ctx context.Context) (map[string][]byte, error) { return k.read(ctx, "") }
+func (k keeper) CursorsFrom(ctx context.Context, key string, most int) (map[string][]byte, error) {
+	return k.read(ctx, ` AND name >= $4 ORDER BY name LIMIT $5`, []byte(key), most)
+}
 
 func (k keeper) read(ctx context.Context, condition string, args ...any) (map[string][]byte, error) {
 	found := map[string][]byte{}

@@ -19,10 +19,12 @@ func (t *totals) add(more totals) {
 // entry is one row of a server's counters. Several may have one name, as a statement has for each of its users.
 type entry struct {
 	// key has all that the server tells about when the counters started, so that a reset makes a new one.
-	key        uint64
-	born       int64 // microseconds by the server's clock, or 0 if it does not tell
-	name, text string
-	totals     totals
+	key    uint64
+	born   int64 // microseconds by the server's clock, or 0 if it does not tell
+	name   string
+	text   shelved // not yet masked
+	isOurs bool
+	totals totals
 }
 
 func keyOf(parts ...string) uint64 { return xxh3.HashString(strings.Join(parts, "\x00")) }
@@ -51,6 +53,10 @@ type rise struct {
 	Name string `json:"name"`
 	Text string `json:"text,omitempty"`
 	By   totals `json:"by"`
+
+	// texts are those of its entries. Masking is slow, so Text is made of them only if the rise is kept.
+	texts  []shelved
+	isOurs bool
 }
 
 // rises are those of one period, in nanoseconds by the collector's clock. They are stored.
@@ -68,7 +74,7 @@ func (b *baseline) advance(r *reading, of identity, taken int64) rises {
 	}
 	last := *b
 	// Periods are told apart by their starts, even if one replica's clock is behind another's.
-	*b = baseline{Instance: of.instance, Form: r.form, Taken: max(taken, last.Taken+1), Clock: of.now, IsPartial: r.isPartial, Totals: map[uint64]totals{}}
+	*b = baseline{Instance: of.instance, Form: r.form, Taken: max(taken, last.Taken+1), Clock: of.now, IsPartial: r.isPartial, Totals: make(map[uint64]totals, len(r.entries))}
 	for _, e := range r.entries {
 		sum := b.Totals[e.key]
 		sum.add(e.totals)
@@ -89,9 +95,9 @@ func (b *baseline) advance(r *reading, of identity, taken int64) rises {
 		if !ok {
 			place, places[e.name], gained.Of = len(gained.Of), len(gained.Of), append(gained.Of, rise{Name: e.name})
 		}
-		// One text is chosen, whatever the order of the rows.
-		gained.Of[place].Text = max(gained.Of[place].Text, e.text)
-		gained.Of[place].By.add(by)
+		sum := &gained.Of[place]
+		sum.texts, sum.isOurs = append(sum.texts, e.text), sum.isOurs || e.isOurs
+		sum.By.add(by)
 	}
 	return gained
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/fresnel/fresnel/internal/source"
 )
 
 // Limits on what is read, and so on the cursors.
@@ -30,7 +28,7 @@ type figures struct {
 	requests                  []request
 	size                      *int64
 	tables                    []table
-	indexes                   indexes
+	indexes                   indexRows
 	hints                     []hint // that the server itself gives
 	outage                    *outage
 }
@@ -56,6 +54,38 @@ type hint struct{ table, why string }
 // indexes has the columns of each index of each table, with tables that have none. It is stored.
 type indexes map[string]map[string]string
 
+// indexRows are indexes as they were read: a table, and perhaps an index and its columns, with a NUL between them.
+type indexRows []shelved
+
+func (rows indexRows) byTable() (indexes, error) {
+	found := indexes{}
+	for _, row := range rows {
+		text, err := row.get()
+		if err != nil {
+			return nil, err
+		}
+		table, rest, hasIndex := strings.Cut(text, "\x00")
+		if found[table] == nil {
+			found[table] = map[string]string{}
+		}
+		if index, columns, _ := strings.Cut(rest, "\x00"); hasIndex {
+			found[table][index] = columns
+		}
+	}
+	return found, nil
+}
+
+// isLarge reports whether comparing them with their cursors takes megabytes.
+func (f *figures) isLarge() bool {
+	count := len(f.indexes)
+	for _, r := range []*reading{f.statements, f.scans} {
+		if r != nil {
+			count += len(r.entries)
+		}
+	}
+	return count > 2000
+}
+
 // readEntries gives each database a reading, from rows whose first column is the database, or nil if it fails.
 // More rows than most mean that the statement's limit has cut them short.
 func readEntries(ctx context.Context, s *session, q statement, of func(row) entry, most int, into figuresOf) map[string]*reading {
@@ -80,10 +110,12 @@ func readEntries(ctx context.Context, s *session, q statement, of func(row) entr
 }
 
 // statementEntry reads: database, key, birth, id, text, and the four totals.
-func statementEntry(kind source.Kind, epoch string) func(row) entry {
+func statementEntry(s *session, epoch string) func(row) entry {
 	return func(r row) entry {
+		text := r.text(4)
 		return entry{
-			key: keyOf(epoch, r.text(1), r.text(2)), born: r.int(2), name: r.text(3), text: mask(kind, r.text(4)),
+			key: keyOf(epoch, r.text(1), r.text(2)), born: r.int(2), name: r.text(3), text: s.shelf.put(text),
+			isOurs: strings.Contains(text, ours) && strings.Contains(mask(s.db.Kind, text), ours),
 			totals: totals{r.int(5), r.int(6), r.int(7), r.int(8)},
 		}
 	}
@@ -153,16 +185,15 @@ func sumOf(tables []table) *int64 {
 
 // readIndexes reads: table, index or NULL, columns.
 func readIndexes(ctx context.Context, s *session, q statement, into *figures) {
-	found, count := indexes{}, 0
+	found := indexRows{}
 	ok := s.read(ctx, q.with(mostIndexes+1), func(r row) {
-		if count++; found[r.text(0)] == nil {
-			found[r.text(0)] = map[string]string{}
-		}
+		text := r.text(0)
 		if r[1].Valid {
-			found[r.text(0)][r.text(1)] = r.text(2)
+			text += "\x00" + r.text(1) + "\x00" + r.text(2)
 		}
+		found = append(found, s.shelf.put(text))
 	})
-	if count > mostIndexes {
+	if len(found) > mostIndexes {
 		s.fail(fmt.Errorf("changes to indexes are not followed, as there are more than %d tables and indexes", mostIndexes))
 	} else if ok {
 		into.indexes = found

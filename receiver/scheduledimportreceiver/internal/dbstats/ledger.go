@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fresnel/fresnel/internal/source"
@@ -76,6 +75,9 @@ func (l ledger) commit(ctx context.Context, f *figures, of identity, counted, vi
 	}
 	gained := gains{c.Statements.advance(f.statements, of, counted.UnixNano()), c.Errors.advance(f.errors, of, counted.UnixNano())}
 	gained.Statements.Of = costliest(gained.Statements.Of, l.settings.maxQueries())
+	if err := l.spell(gained.Statements.Of); err != nil {
+		return err
+	}
 	hints := slices.Concat(f.hints, scanHints(c.Scans.advance(f.scans, of, visited.UnixNano()), f.tables))
 	if len(gained.Statements.Of)+len(gained.Errors.Of) > 0 {
 		c.Unsent = &gained
@@ -96,12 +98,30 @@ func (l ledger) commit(ctx context.Context, f *figures, of identity, counted, vi
 	if err := task.Commit(ctx, l.run, l.key("counters"), c, &out.batch); err != nil || f.indexes == nil {
 		return err
 	}
-	return l.commitIndexes(ctx, f.indexes, visited)
+	found, err := f.indexes.byTable()
+	if err != nil {
+		return err
+	}
+	return l.commitIndexes(ctx, found, visited)
+}
+
+// spell chooses one text for each query, whatever the order of its rows.
+func (l ledger) spell(queries []rise) error {
+	for i, query := range queries {
+		for _, shelved := range query.texts {
+			text, err := shelved.get()
+			if err != nil {
+				return err
+			}
+			queries[i].Text = max(queries[i].Text, mask(l.kind, text))
+		}
+	}
+	return nil
 }
 
 // costliest keeps the queries that took the most time, and sums the rest.
 func costliest(all []rise, most int) []rise {
-	all = slices.DeleteFunc(all, func(r rise) bool { return strings.Contains(r.Text, ours) })
+	all = slices.DeleteFunc(all, func(r rise) bool { return r.isOurs })
 	slices.SortFunc(all, func(a, b rise) int { return cmp.Or(cmp.Compare(b.By[1], a.By[1]), cmp.Compare(a.Name, b.Name)) })
 	var kept []rise
 	rest := rise{Name: otherQueries, Text: "(other queries)"}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"net/url"
 	"strings"
-
-	"github.com/fresnel/fresnel/internal/source"
 )
 
 const (
@@ -118,7 +116,7 @@ func (m *mysql) readPerformance(ctx context.Context, s *session, into figuresOf)
 	for _, consumer := range off {
 		s.fail(errors.New("there are no query statistics: enable " + consumer + " in performance_schema.setup_consumers"))
 	}
-	for database, r := range readEntries(ctx, s, myStatements.with(rawText, mostStatements+1), statementEntry(source.MySQL, ""), mostStatements, into) {
+	for database, r := range readEntries(ctx, s, myStatements.with(rawText, mostStatements+1), statementEntry(s, ""), mostStatements, into) {
 		into[database].statements = r
 	}
 	for database, r := range readEntries(ctx, s, myScans.with(mostStatements+1), counterEntry, mostStatements, into) {

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-
-	"github.com/fresnel/fresnel/internal/source"
 )
 
 const pgAdvice = "run GRANT pg_monitor TO the task's user"
@@ -158,7 +156,7 @@ func (p *postgres) readStatements(ctx context.Context, s *session, into figuresO
 		return
 	}
 	q := pgStatements.with(schema, born, elapsed, isOutermost, rawText, mostStatements+1)
-	readings := readEntries(ctx, s, q, statementEntry(source.Postgres, epoch), mostStatements, into)
+	readings := readEntries(ctx, s, q, statementEntry(s, epoch), mostStatements, into)
 	if after, ok := lastReset(); !ok || after != epoch {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/fresnel/fresnel/internal/source"
 	"github.com/fresnel/fresnel/receiver/scheduledimportreceiver/internal/task"
@@ -16,6 +17,7 @@ import (
 
 const (
 	serversAtOnce = 16
+	largeAtOnce   = 2
 	// headStart is how long a URL waits for those before it, so that of two for one instance the first is used.
 	headStart = time.Second
 )
@@ -25,6 +27,8 @@ type round struct {
 	*Task
 	run    *task.Run
 	roster *roster
+	// large bounds the large databases that are compared with their cursors at once. One that hangs never holds it.
+	large *semaphore.Weighted
 }
 
 // Run implements task.Task.
@@ -42,7 +46,7 @@ func (t *Task) Run(ctx context.Context, run *task.Run) error {
 	if err != nil {
 		return err
 	}
-	r := &round{t, run, roster}
+	r := &round{t, run, roster, semaphore.NewWeighted(largeAtOnce)}
 	if len(servers) == len(t.urls()) { // or one of the others may be the server that seems to be gone
 		if err := r.forgetServers(ctx); err != nil {
 			return err
@@ -87,14 +91,14 @@ func (r *round) ledger(kind source.Kind, address, database string) ledger {
 }
 
 // connect lends a session, and gives the reason if its connection was lost.
-func (r *round) connect(location, name string, use func(*session)) *outage {
+func (r *round) connect(location, name string, texts *shelf, use func(*session)) *outage {
 	limits := r.limits()
 	db, err := source.OpenForImport(location, limits)
 	if err != nil {
 		return explain(fmt.Errorf("%s: %w", name, err))
 	}
 	defer db.Close()
-	s := &session{db: db, timeout: limits.QueryTimeout, fail: func(err error) { r.run.Fail(fmt.Errorf("%s: %w", name, err)) }}
+	s := &session{db: db, shelf: texts, timeout: limits.QueryTimeout, fail: func(err error) { r.run.Fail(fmt.Errorf("%s: %w", name, err)) }}
 	if use(s); s.lost != nil {
 		return explain(s.lost)
 	}
@@ -111,7 +115,7 @@ type survey struct {
 	counted time.Time
 }
 
-func (r *round) newEngine(s server) engine {
+func (r *round) newEngine(s server, texts *shelf) engine {
 	runningFor := r.RunningFor.Or(time.Second).Milliseconds()
 	switch s.kind {
 	case source.MySQL:
@@ -121,7 +125,7 @@ func (r *round) newEngine(s server) engine {
 	default:
 		p := &postgres{runningFor: runningFor, mostTables: r.maxTables()}
 		p.visit = func(database string, use func(*session)) {
-			_ = r.connect(p.locate(s.url, database), s.address+"/"+database, use) // its own visit tells of an outage
+			_ = r.connect(p.locate(s.url, database), s.address+"/"+database, texts, use) // its own visit tells of an outage
 		}
 		return p
 	}
@@ -129,9 +133,11 @@ func (r *round) newEngine(s server) engine {
 
 // readURL closes claimed once it is known whether this URL has its instance.
 func (r *round) readURL(ctx context.Context, url int, s server, earlier []chan struct{}, claimed chan struct{}) error {
-	v := &survey{server: s, engine: r.newEngine(s)}
+	texts := new(shelf)
+	defer texts.close()
+	v := &survey{server: s, engine: r.newEngine(s, texts)}
 	settle := sync.OnceFunc(func() { close(claimed) })
-	lost := r.connect(s.url.String(), s.address, func(db *session) {
+	lost := r.connect(s.url.String(), s.address, texts, func(db *session) {
 		if v.id = v.engine.identify(ctx, db); v.id.instance == "" {
 			settle()
 			return
@@ -226,8 +232,10 @@ func (r *round) visitAll(ctx context.Context, v *survey) error {
 }
 
 func (r *round) visit(ctx context.Context, v *survey, database string, f *figures) error {
+	texts := new(shelf)
+	defer texts.close()
 	if database != "" && ctx.Err() == nil {
-		f.outage = r.connect(v.engine.locate(v.url, database), v.address+"/"+database, func(db *session) { v.engine.readDatabase(ctx, db, database, f) })
+		f.outage = r.connect(v.engine.locate(v.url, database), v.address+"/"+database, texts, func(db *session) { v.engine.readDatabase(ctx, db, database, f) })
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -235,5 +243,12 @@ func (r *round) visit(ctx context.Context, v *survey, database string, f *figure
 	if f.outage != nil {
 		r.run.Fail(f.outage.err)
 	}
-	return r.ledger(v.kind, v.address, database).commit(ctx, f, v.id, v.counted, time.Now())
+	visited := time.Now()
+	if f.isLarge() {
+		if err := r.large.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer r.large.Release(1)
+	}
+	return r.ledger(v.kind, v.address, database).commit(ctx, f, v.id, v.counted, visited)
 }

@@ -22,6 +22,7 @@ const grace = 2 * time.Second
 // lost, no further statement is tried.
 type session struct {
 	db      *source.Source
+	shelf   *shelf
 	timeout time.Duration
 	fail    func(error)
 	lost    error

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
-
-	"github.com/fresnel/fresnel/internal/source"
 )
 
 // These statements are written from Microsoft's reference, and have never been run against a server.
@@ -118,7 +116,7 @@ func (m *sqlServer) readServer(ctx context.Context, s *session, into figuresOf) 
 }
 
 func (m *sqlServer) readActivity(ctx context.Context, s *session, into figuresOf) {
-	for database, r := range readEntries(ctx, s, msStatements.with(rawText, mostStatements+1), statementEntry(source.SQLServer, ""), mostStatements, into) {
+	for database, r := range readEntries(ctx, s, msStatements.with(rawText, mostStatements+1), statementEntry(s, ""), mostStatements, into) {
 		into[database].statements = r
 	}
 	readConnections(ctx, s, msConnections, into)

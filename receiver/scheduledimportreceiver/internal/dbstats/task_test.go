@@ -50,7 +50,7 @@ func TestEachDatabaseHasAURL(t *testing.T) {
 		r := &round{Task: &Task{}}
 		s, err := r.resolve(url)
 		require.NoError(t, err)
-		db, err := source.OpenForImport(r.newEngine(s).locate(s.url, odd), r.limits()) // which does not connect
+		db, err := source.OpenForImport(r.newEngine(s, nil).locate(s.url, odd), r.limits()) // which does not connect
 		require.NoError(t, err)
 		assert.Equal(t, want, [2]string{s.address, db.String()})
 		require.NoError(t, db.Close())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,7 +23,8 @@ const turn = 5 * time.Second
 type Keeper interface {
 	// Cursor gives nil for a key that has none.
 	Cursor(ctx context.Context, key string) ([]byte, error)
-	Cursors(ctx context.Context) (map[string][]byte, error)
+	// CursorsFrom gives the first few in the order of their keys' bytes, from a key on.
+	CursorsFrom(ctx context.Context, key string, most int) (map[string][]byte, error)
 	// Commit stores the cursor once the pipelines have taken the batch, but for items that they refuse for good.
 	Commit(ctx context.Context, key string, cursor []byte, logs plog.Logs, metrics pmetric.Metrics) (refused int, err error)
 	Forget(ctx context.Context, key string) error
@@ -56,19 +58,31 @@ func Cursor[C any](ctx context.Context, run *Run, key string) (cursor C, err err
 	return decode[C](key, stored)
 }
 
-// Cursors reads all of a task's, by key.
-func Cursors[C any](ctx context.Context, run *Run) (map[string]C, error) {
-	stored, err := run.Keeper.Cursors(ctx)
-	if err != nil {
-		return nil, err
-	}
-	all := make(map[string]C, len(stored))
-	for key, value := range stored {
-		if all[key], err = decode[C](key, value); err != nil {
-			return nil, err
+// cursorsAtOnce bounds the JSON that is held, and the time for which SQLite serves nobody else.
+const cursorsAtOnce = 2000
+
+// EachCursor visits those whose keys have a prefix, which is not empty, in no order.
+func EachCursor[C any](ctx context.Context, run *Run, prefix string, visit func(key string, cursor C)) error {
+	for from := prefix; strings.HasPrefix(from, prefix); from += "\x00" {
+		page, err := run.Keeper.CursorsFrom(ctx, from, cursorsAtOnce)
+		if err != nil {
+			return err
+		}
+		for key, stored := range page {
+			if from = max(from, key); !strings.HasPrefix(key, prefix) {
+				continue
+			}
+			cursor, err := decode[C](key, stored)
+			if err != nil {
+				return err
+			}
+			visit(key, cursor)
+		}
+		if len(page) < cursorsAtOnce {
+			break
 		}
 	}
-	return all, nil
+	return nil
 }
 
 func decode[C any](key string, stored []byte) (cursor C, err error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -75,7 +76,20 @@ func (r *Rig) Cursor(ctx context.Context, key string) ([]byte, error) {
 	return all[key], err
 }
 
-// Cursors implements task.Keeper.
+// CursorsFrom implements task.Keeper.
+func (r *Rig) CursorsFrom(_ context.Context, from string, most int) (map[string][]byte, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	page := map[string][]byte{}
+	for _, key := range slices.Sorted(maps.Keys(r.cursors)) {
+		if key >= from && len(page) < most {
+			page[key] = r.cursors[key]
+		}
+	}
+	return page, nil
+}
+
+// Cursors gives them all.
 func (r *Rig) Cursors(context.Context) (map[string][]byte, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
+	"unique"
 
 	"github.com/zeebo/xxh3"
 
@@ -70,11 +70,13 @@ type index struct {
 }
 
 func load(ctx context.Context, run *task.Run, files []store.Entry) (*index, error) {
-	logs, err := task.Cursors[*log](ctx, run)
+	logs := make(map[string]*log, len(files))
+	err := task.EachCursor(ctx, run, keyPrefix, func(key string, l *log) {
+		logs[key], l.Header.Fields = l, unique.Make(l.Header.Fields).Value() // most logs have the same
+	})
 	if err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(logs, func(key string, _ *log) bool { return !strings.HasPrefix(key, keyPrefix) })
 	x := &index{listed: make(map[string]store.Entry, len(files)), logs: logs, byName: make(map[string][]*log, len(logs)), loose: map[uint64][]*log{}}
 	for _, file := range files {
 		x.listed[file.Name] = file
