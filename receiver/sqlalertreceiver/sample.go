@@ -11,6 +11,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/fresnel/fresnel/internal/bytesize"
+	budget "github.com/fresnel/fresnel/internal/memory"
 	"github.com/fresnel/fresnel/internal/tabular"
 )
 
@@ -42,6 +44,11 @@ func (r *Rule) blank(subject string, labels map[string]string) sample {
 
 // samples reads a result, or says why it cannot be judged.
 func (r *Rule) samples(result tabular.Result) ([]sample, error) {
+	// A series that fires has its labels eight times in the rule's row, of which storing makes several copies.
+	return r.samplesWithin(result, budget.Budget(bytesize.GiB, 128))
+}
+
+func (r *Rule) samplesWithin(result tabular.Result, room bytesize.Size) ([]sample, error) {
 	valueAt, err := findValue(result.Columns)
 	if err != nil {
 		return nil, err
@@ -50,8 +57,12 @@ func (r *Rule) samples(result tabular.Result) ([]sample, error) {
 		return nil, fmt.Errorf("the result has more than %d rows, or is too large: group by less, keep only the worst with ORDER BY and LIMIT, or raise max_series", r.MaxSeries)
 	}
 	samples, seen := make([]sample, 0, len(result.Rows)), map[string]bool{}
+	var used bytesize.Size
 	for _, row := range result.Rows {
 		s := r.blank(identify(result.Columns, row, valueAt))
+		if used += bytesize.Size(len(encode(s.subject))); used > room {
+			return nil, fmt.Errorf("the result's labels take over %d MiB, the most that the memory limit leaves them: select fewer or shorter ones, or raise that limit", room/bytesize.MiB)
+		}
 		if seen[s.subject] {
 			return nil, fmt.Errorf("two rows are the same series (%s): group by the columns other than value", cmp.Or(s.subject, "no labels"))
 		}

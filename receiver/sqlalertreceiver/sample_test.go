@@ -1,6 +1,7 @@
 package sqlalertreceiver
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -57,4 +58,15 @@ func TestNoTwoSeriesShareASubject(t *testing.T) {
 func TestARecordCannotChangeTheRulesOwnLabels(t *testing.T) {
 	rule := Rule{Labels: map[string]string{"severity": "page"}}
 	assert.Equal(t, rule.Labels, rule.firing(sample{labels: map[string]string{"severity": "none", "host": ""}}).Labels)
+}
+
+func TestLabelsMustFitTheirRoom(t *testing.T) {
+	result := tabular.Result{Columns: []tabular.Column{{Name: "value"}, {Name: "a"}}}
+	for n := range 1000 {
+		result.Rows = append(result.Rows, []tabular.Cell{{Text: "1"}, {Text: strconv.Itoa(n) + strings.Repeat("<", 250)}}) // six bytes each, as stored
+	}
+	_, err := new(Rule).samplesWithin(result, 2<<20)
+	require.NoError(t, err)
+	_, err = new(Rule).samplesWithin(result, 1<<20)
+	require.ErrorContains(t, err, "labels take over 1 MiB")
 }
