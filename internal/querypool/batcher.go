@@ -39,11 +39,13 @@ func (b *batcher) Row(cells []tabular.Cell) error {
 	for _, cell := range cells {
 		size += bytesize.Size(cellSize + len(cell.Text))
 	}
-	b.rows, b.size, b.waiting = b.rows+1, b.size+size, b.waiting+size
+	if b.rows, b.waiting = b.rows+1, b.waiting+size; b.mostRows > 0 {
+		b.size += EscapedSize(cells) // most results that are held go on to be JSON
+	}
 	switch {
 	case size > mostHeld:
 		return &Error{TooLarge, "a row of the result is " + size.String() + ", and the most is " + mostHeld.String() + ": select less, as with left(body, 1000)"}
-	case b.mostRows > 0 && (b.rows > b.mostRows || b.size > mostHeld):
+	case b.mostRows > 0 && (b.rows > b.mostRows || b.rows > 1 && b.size > mostHeld):
 		return errEnough
 	}
 	if b.next.Rows = append(b.next.Rows, slices.Clone(cells)); b.waiting < batchSize {
@@ -52,6 +54,19 @@ func (b *batcher) Row(cells []tabular.Cell) error {
 	full := b.next
 	b.next, b.waiting = reply{}, 0
 	return b.replies.Encode(full)
+}
+
+// EscapedSize is about what a row takes as JSON, which spells a control character in six bytes.
+func EscapedSize(cells []tabular.Cell) (size bytesize.Size) {
+	for _, cell := range cells {
+		size += bytesize.Size(cellSize + len(cell.Text))
+		for _, c := range []byte(cell.Text) {
+			if c < ' ' && c != '\n' && c != '\r' && c != '\t' {
+				size += 5
+			}
+		}
+	}
+	return size
 }
 
 func (b *batcher) End() error { return nil }

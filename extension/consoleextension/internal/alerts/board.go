@@ -13,6 +13,7 @@ import (
 	"github.com/fresnel/fresnel/extension/consoleextension/internal/web"
 	"github.com/fresnel/fresnel/internal/event"
 	"github.com/fresnel/fresnel/internal/lake/catalog"
+	"github.com/fresnel/fresnel/internal/memory"
 	"github.com/fresnel/fresnel/internal/querypool"
 )
 
@@ -100,7 +101,7 @@ func (b *Board) List(ctx context.Context, now time.Time) ([]Alert, error) {
 	ranges, latest := b.ranges(now), map[[2]string]told{}
 	maps.DeleteFunc(b.spells, func(r catalog.Range, _ spell) bool { return !slices.Contains(ranges, r) })
 	for _, r := range ranges {
-		last, err := b.read(ctx, r, now, mostText/len(ranges))
+		last, err := b.read(ctx, r, now, int(memory.Budget(mostText, 16))/len(ranges))
 		if err != nil {
 			return nil, err
 		}

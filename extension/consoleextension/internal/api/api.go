@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/fresnel/fresnel/extension/consoleextension/internal/alerts"
 	"github.com/fresnel/fresnel/extension/consoleextension/internal/web"
 	"github.com/fresnel/fresnel/internal/event"
@@ -19,6 +21,8 @@ import (
 type api struct {
 	site  *web.Site
 	board *alerts.Board
+	// listing lets one request at a time spell out the alerts, which takes several copies of them.
+	listing *semaphore.Weighted
 }
 
 type endpoint struct {
@@ -28,7 +32,7 @@ type endpoint struct {
 
 // Register takes every path under /api/.
 func Register(site *web.Site, board *alerts.Board) {
-	a := api{site, board}
+	a := api{site, board, semaphore.NewWeighted(1)}
 	reading := []string{http.MethodGet, http.MethodHead}
 	all := endpoints{site, map[string]endpoint{
 		"/api/v1/query":  {append(slices.Clip(reading), http.MethodPost), []string{"sql", "since", "until", "limit"}, a.query},
@@ -117,6 +121,10 @@ func (a api) alerts(r *http.Request, given params) ([]byte, error) {
 	default:
 		return nil, web.BadInput(fmt.Errorf("state: found %.40q, want firing, resolved or all", given["state"]))
 	}
+	if err := a.listing.Acquire(r.Context(), 1); err != nil {
+		return nil, err
+	}
+	defer a.listing.Release(1)
 	list, err := a.board.List(r.Context(), a.site.Now())
 	if err != nil {
 		return nil, err

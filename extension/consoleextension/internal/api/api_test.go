@@ -19,6 +19,7 @@ import (
 	"github.com/fresnel/fresnel/extension/consoleextension/internal/web"
 	"github.com/fresnel/fresnel/internal/audit"
 	"github.com/fresnel/fresnel/internal/event"
+	"github.com/fresnel/fresnel/internal/tabular"
 )
 
 // newConsole has a record of a minute ago and one of a year ago, and an alert in each state.
@@ -168,7 +169,7 @@ func FuzzMembersAgreeWithTheLibrary(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte) {
 		var want map[string]json.RawMessage
 		isObject := json.Unmarshal(text, &want) == nil && want != nil
-		found, err := members(text)
+		found, err := members(text, len(text))
 		require.Equal(t, isObject, err == nil)
 		got := map[string]json.RawMessage{}
 		for _, m := range found {
@@ -178,4 +179,15 @@ func FuzzMembersAgreeWithTheLibrary(f *testing.F) {
 			require.Equal(t, want, got)
 		}
 	})
+}
+
+func TestWhatWouldSwellIsRefused(t *testing.T) {
+	_, err := readBody(strings.NewReader("{" + strings.Repeat(`"a":"",`, mostKeys) + `"a":""}`))
+	require.ErrorContains(t, err, "it has over 100 keys")
+
+	of := func(c string) tabular.Result {
+		return tabular.Result{Rows: [][]tabular.Cell{{{Text: strings.Repeat(c, 200_000)}}}}
+	}
+	require.NoError(t, checkFirstRow(of("x"), 1<<20))
+	assert.Equal(t, http.StatusUnprocessableEntity, web.StatusOf(checkFirstRow(of("\x01"), 1<<20)))
 }

@@ -57,6 +57,9 @@ func readParams(r *http.Request, keys []string) (params, error) {
 	return given, nil
 }
 
+// mostKeys is far more than any endpoint takes. Each costs many times its size.
+const mostKeys = 100
+
 func readBody(body io.Reader) (url.Values, error) {
 	text, err := io.ReadAll(body)
 	if err != nil {
@@ -65,7 +68,7 @@ func readBody(body io.Reader) (url.Values, error) {
 	if !utf8.Valid(text) {
 		return nil, errors.New("the body is not UTF-8 text")
 	}
-	found, err := members(bytes.TrimPrefix(text, []byte("\ufeff")))
+	found, err := members(bytes.TrimPrefix(text, []byte("\ufeff")), mostKeys)
 	if err != nil {
 		return nil, fmt.Errorf(`the body must be one JSON object, such as {"sql": "SELECT 1"}: %w`, err)
 	}
@@ -90,7 +93,7 @@ type member struct {
 }
 
 // members gives those of a JSON object in order, with any repeats.
-func members(object []byte) (all []member, err error) {
+func members(object []byte, most int) (all []member, err error) {
 	if err := json.Unmarshal(object, new(json.RawMessage)); err != nil {
 		return nil, err
 	}
@@ -99,6 +102,9 @@ func members(object []byte) (all []member, err error) {
 		return nil, errors.New("it is another kind of value")
 	}
 	for decoder.More() {
+		if len(all) == most {
+			return nil, fmt.Errorf("it has over %d keys", most)
+		}
 		key, _ := decoder.Token() // the text is valid
 		m := member{key: fmt.Sprint(key)}
 		if err := decoder.Decode(&m.value); err != nil {

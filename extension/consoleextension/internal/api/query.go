@@ -10,6 +10,9 @@ import (
 	"strconv"
 
 	"github.com/fresnel/fresnel/extension/consoleextension/internal/web"
+	"github.com/fresnel/fresnel/internal/bytesize"
+	"github.com/fresnel/fresnel/internal/memory"
+	"github.com/fresnel/fresnel/internal/querypool"
 	"github.com/fresnel/fresnel/internal/tabular"
 )
 
@@ -37,6 +40,9 @@ func (a api) query(r *http.Request, given params) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkFirstRow(result, memory.Budget(192*bytesize.MiB, 12)); err != nil {
+		return nil, err
+	}
 	columns, width, err := columnsOf(result)
 	if err != nil {
 		return nil, err
@@ -52,6 +58,15 @@ func (a api) query(r *http.Request, given params) ([]byte, error) {
 	return append(bytes.TrimSpace(body.Bytes()), "}\n"...), nil
 }
 
+// checkFirstRow is for the one row that the pool does not cut for its escapes.
+func checkFirstRow(result tabular.Result, room bytesize.Size) error {
+	if len(result.Rows) == 0 || querypool.EscapedSize(result.Rows[0]) <= room {
+		return nil
+	}
+	return &querypool.Error{Cause: querypool.TooLarge, Message: fmt.Sprintf(
+		"a row takes over %d MiB as JSON, the most that the memory limit leaves it: select less, as with left(body, 1000)", room/bytesize.MiB)}
+}
+
 const mostKeyBytes = 32 << 20
 
 // columnsOf takes the names from a row of nulls, so that they are the rows' very keys even where a name repeats.
@@ -62,7 +77,7 @@ func columnsOf(result tabular.Result) (_ json.RawMessage, size int, err error) {
 	if err := writeRows(&text, result); err != nil {
 		return nil, 0, err
 	}
-	keys, err := members(bytes.Trim(text.Bytes(), "[]\n"))
+	keys, err := members(bytes.Trim(text.Bytes(), "[]\n"), len(result.Columns))
 	if err != nil {
 		return nil, 0, err
 	}

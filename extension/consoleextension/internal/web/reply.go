@@ -3,6 +3,8 @@ package web
 import (
 	"errors"
 	"net/http"
+
+	"github.com/fresnel/fresnel/internal/memory"
 )
 
 // A reply is held until its client has read it. Workers bound how fast replies are made, but not how many wait.
@@ -18,7 +20,7 @@ var ErrCrowded = errors.New("other clients have yet to read their large replies:
 func (s *Site) Send(w http.ResponseWriter, status int, body []byte) error {
 	if size := int64(len(body)); size >= largeReply {
 		defer s.unsent.Add(-size)
-		if s.unsent.Add(size)-size >= mostUnsent {
+		if s.unsent.Add(size)-size >= int64(memory.Budget(mostUnsent, 8)) {
 			return ErrCrowded
 		}
 	}
