@@ -90,7 +90,10 @@ type item struct{ Index, Create *answer }
 
 // bulk gives an item for each document, or an error.
 func (c *cluster) bulk(ctx context.Context, documents []document) ([]item, error) {
-	body := bytes.Join(documents, nil)
+	body := documents[0] // one that goes alone may be too large to copy
+	if len(documents) > 1 {
+		body = bytes.Join(documents, nil)
+	}
 	header := http.Header{}
 	if len(body) >= askFirst {
 		header.Set("Expect", "100-continue")
