@@ -111,9 +111,14 @@ func (s *Sorter) merge(visit func(value []byte) error) error {
 		}
 		open, start = append(open, r), end
 	}
+	var value []byte
 	for heap.Init(&open); len(open) > 0; {
 		least := open[0]
-		if err := visit(least.item[least.split:]); err != nil {
+		value = slices.Grow(value[:0], least.unread)[:least.unread]
+		if _, err := io.ReadFull(least.in, value); err != nil {
+			return err
+		}
+		if err := visit(value); err != nil {
 			return err
 		}
 		switch err := least.next(); {
@@ -136,11 +141,12 @@ func (s *Sorter) Close() error {
 	return s.spill.Close()
 }
 
+// run holds only its next key: with large values there are as many runs as values.
 type run struct {
 	number int
 	in     *bufio.Reader
-	item   []byte
-	split  int
+	key    []byte
+	unread int // the size of the key's value
 }
 
 var errRunEnded = errors.New("the run has ended")
@@ -151,8 +157,8 @@ func (r *run) next() error {
 	}
 	split, splitErr := binary.ReadUvarint(r.in)
 	size, sizeErr := binary.ReadUvarint(r.in)
-	r.item, r.split = slices.Grow(r.item[:0], int(size))[:size], int(split)
-	_, err := io.ReadFull(r.in, r.item)
+	r.key, r.unread = slices.Grow(r.key[:0], int(split))[:split], int(size-split)
+	_, err := io.ReadFull(r.in, r.key)
 	return errors.Join(splitErr, sizeErr, err)
 }
 
@@ -164,7 +170,7 @@ func (h runs) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
 func (h *runs) Push(r any)   { *h = append(*h, r.(*run)) }
 
 func (h runs) Less(i, j int) bool {
-	order := bytes.Compare(h[i].item[:h[i].split], h[j].item[:h[j].split])
+	order := bytes.Compare(h[i].key, h[j].key)
 	return order < 0 || order == 0 && h[i].number < h[j].number
 }
 

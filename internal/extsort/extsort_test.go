@@ -3,6 +3,7 @@ package extsort
 import (
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,4 +36,19 @@ func TestOrderIsThatOfAStableSortWhateverTheMemory(t *testing.T) {
 		require.Empty(t, left)
 		require.NoError(t, s.Close())
 	}
+}
+
+func TestAMergeHoldsOneValueAtATime(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	const runs, size = 32, 1 << 20
+	s := New(size)
+	for i := range runs {
+		require.NoError(t, s.Add([]byte{byte(i)}, make([]byte, size)))
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	require.NoError(t, s.Each(func([]byte) error { return nil }))
+	runtime.ReadMemStats(&after)
+	require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(runs*size/2))
+	require.NoError(t, s.Close())
 }
