@@ -13,8 +13,8 @@ receivers:
       load: {cpu_average: true}
 
 processors:
-  resource/needs_FRESNEL_TIER: # so that the error names the variable, if it is unset
-    attributes: [{key: fresnel.tier, value: "${env:FRESNEL_TIER}", action: upsert}]
+  resource/host:
+    attributes: [{key: fresnel.tier, value: "${env:FRESNEL_TIER}", action: upsert}] # the start fails if it is unset
 
 exporters:
   otlp_http/keeper:
@@ -26,5 +26,5 @@ service:
   pipelines:
     metrics/host:
       receivers: [host_metrics]
-      processors: [resource/needs_FRESNEL_TIER]
+      processors: [resource/host]
       exporters: [otlp_http/keeper]
