@@ -45,6 +45,7 @@ var scenarios = []scenario{
 	{"limits", bench.limits},
 	{"limits-otlp", bench.otlpLimits},
 	{"limits-kafka", bench.kafkaLimits},
+	{"limits-commands", bench.commandLimits},
 	{"audit", bench.audit},
 	{"console", bench.console},
 	{"upkeep", bench.upkeep},
