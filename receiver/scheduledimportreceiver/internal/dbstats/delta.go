@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/fresnel/fresnel/receiver/scheduledimportreceiver/internal/shelf"
 )
 
 // totals are counters that start together.
@@ -22,7 +24,7 @@ type entry struct {
 	key    uint64
 	born   int64 // microseconds by the server's clock, or 0 if it does not tell
 	name   string
-	text   shelved // not yet masked
+	text   shelf.Text // not yet masked
 	isOurs bool
 	totals totals
 }
@@ -55,7 +57,7 @@ type rise struct {
 	By   totals `json:"by"`
 
 	// texts are those of its entries. Masking is slow, so Text is made of them only if the rise is kept.
-	texts  []shelved
+	texts  []shelf.Text
 	isOurs bool
 }
 

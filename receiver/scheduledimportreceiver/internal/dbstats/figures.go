@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/fresnel/fresnel/receiver/scheduledimportreceiver/internal/shelf"
 )
 
 // Limits on what is read, and so on the cursors.
@@ -55,12 +57,12 @@ type hint struct{ table, why string }
 type indexes map[string]map[string]string
 
 // indexRows are indexes as they were read: a table, and perhaps an index and its columns, with a NUL between them.
-type indexRows []shelved
+type indexRows []shelf.Text
 
 func (rows indexRows) byTable() (indexes, error) {
 	found := indexes{}
 	for _, row := range rows {
-		text, err := row.get()
+		text, err := row.Get()
 		if err != nil {
 			return nil, err
 		}
@@ -114,7 +116,7 @@ func statementEntry(s *session, epoch string) func(row) entry {
 	return func(r row) entry {
 		text := r.text(4)
 		return entry{
-			key: keyOf(epoch, r.text(1), r.text(2)), born: r.int(2), name: r.text(3), text: s.shelf.put(text),
+			key: keyOf(epoch, r.text(1), r.text(2)), born: r.int(2), name: r.text(3), text: s.shelf.Put(text),
 			isOurs: strings.Contains(text, ours) && strings.Contains(mask(s.db.Kind, text), ours),
 			totals: totals{r.int(5), r.int(6), r.int(7), r.int(8)},
 		}
@@ -191,7 +193,7 @@ func readIndexes(ctx context.Context, s *session, q statement, into *figures) {
 		if r[1].Valid {
 			text += "\x00" + r.text(1) + "\x00" + r.text(2)
 		}
-		found = append(found, s.shelf.put(text))
+		found = append(found, s.shelf.Put(text))
 	})
 	if len(found) > mostIndexes {
 		s.fail(fmt.Errorf("changes to indexes are not followed, as there are more than %d tables and indexes", mostIndexes))

@@ -108,8 +108,8 @@ func (l ledger) commit(ctx context.Context, f *figures, of identity, counted, vi
 // spell chooses one text for each query, whatever the order of its rows.
 func (l ledger) spell(queries []rise) error {
 	for i, query := range queries {
-		for _, shelved := range query.texts {
-			text, err := shelved.get()
+		for _, place := range query.texts {
+			text, err := place.Get()
 			if err != nil {
 				return err
 			}

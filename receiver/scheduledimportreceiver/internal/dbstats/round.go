@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/fresnel/fresnel/internal/source"
+	"github.com/fresnel/fresnel/receiver/scheduledimportreceiver/internal/shelf"
 	"github.com/fresnel/fresnel/receiver/scheduledimportreceiver/internal/task"
 )
 
@@ -91,7 +92,7 @@ func (r *round) ledger(kind source.Kind, address, database string) ledger {
 }
 
 // connect lends a session, and gives the reason if its connection was lost.
-func (r *round) connect(location, name string, texts *shelf, use func(*session)) *outage {
+func (r *round) connect(location, name string, texts *shelf.Shelf, use func(*session)) *outage {
 	limits := r.limits()
 	db, err := source.OpenForImport(location, limits)
 	if err != nil {
@@ -115,7 +116,7 @@ type survey struct {
 	counted time.Time
 }
 
-func (r *round) newEngine(s server, texts *shelf) engine {
+func (r *round) newEngine(s server, texts *shelf.Shelf) engine {
 	runningFor := r.RunningFor.Or(time.Second).Milliseconds()
 	switch s.kind {
 	case source.MySQL:
@@ -133,8 +134,8 @@ func (r *round) newEngine(s server, texts *shelf) engine {
 
 // readURL closes claimed once it is known whether this URL has its instance.
 func (r *round) readURL(ctx context.Context, url int, s server, earlier []chan struct{}, claimed chan struct{}) error {
-	texts := new(shelf)
-	defer texts.close()
+	texts := new(shelf.Shelf)
+	defer texts.Close()
 	v := &survey{server: s, engine: r.newEngine(s, texts)}
 	settle := sync.OnceFunc(func() { close(claimed) })
 	lost := r.connect(s.url.String(), s.address, texts, func(db *session) {
@@ -232,8 +233,8 @@ func (r *round) visitAll(ctx context.Context, v *survey) error {
 }
 
 func (r *round) visit(ctx context.Context, v *survey, database string, f *figures) error {
-	texts := new(shelf)
-	defer texts.close()
+	texts := new(shelf.Shelf)
+	defer texts.Close()
 	if database != "" && ctx.Err() == nil {
 		f.outage = r.connect(v.engine.locate(v.url, database), v.address+"/"+database, texts, func(db *session) { v.engine.readDatabase(ctx, db, database, f) })
 	}

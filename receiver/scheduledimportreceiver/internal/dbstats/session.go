@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fresnel/fresnel/internal/source"
+	"github.com/fresnel/fresnel/receiver/scheduledimportreceiver/internal/shelf"
 )
 
 // ours is a name in each of this package's statements, by which they are left out of the figures. A comment would
@@ -22,7 +23,7 @@ const grace = 2 * time.Second
 // lost, no further statement is tried.
 type session struct {
 	db      *source.Source
-	shelf   *shelf
+	shelf   *shelf.Shelf
 	timeout time.Duration
 	fail    func(error)
 	lost    error

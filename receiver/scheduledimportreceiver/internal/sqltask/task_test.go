@@ -143,6 +143,15 @@ func TestABadRowCostsNoOther(t *testing.T) {
 	assert.NotContains(t, problems, "private")
 }
 
+func TestLargeRowsKeepTheirPlacesAndValues(t *testing.T) {
+	r := newRig(t, `CREATE TABLE m (at, body); INSERT INTO m VALUES ('2100-03-14 11:13:00', printf('%.2000000c', 'c')),
+		('2100-03-14 11:12:00', 'b'), ('2100-03-14 11:11:00', printf('%.300000c', 'a'))`, "table: m\ntime: at")
+	assert.EqualValues(t, 3, r.run(noon).Rows)
+	for i, want := range []string{strings.Repeat("a", 300_000), "b", strings.Repeat("c", 2_000_000)} {
+		assert.True(t, want == r.Records()[i].Body().Str(), i)
+	}
+}
+
 func TestNoRowIsLostWhenTheClocksChange(t *testing.T) {
 	paris, err := time.LoadLocation("Europe/Paris")
 	require.NoError(t, err)

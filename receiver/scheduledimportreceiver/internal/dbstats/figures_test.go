@@ -2,9 +2,7 @@ package dbstats
 
 import (
 	"database/sql"
-	"path/filepath"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -13,29 +11,12 @@ import (
 
 	"github.com/fresnel/fresnel/internal/imports"
 	"github.com/fresnel/fresnel/internal/source"
+	"github.com/fresnel/fresnel/receiver/scheduledimportreceiver/internal/shelf"
 	"github.com/fresnel/fresnel/receiver/scheduledimportreceiver/internal/tasktest"
 )
 
-func TestAShelfGivesItsTextsBackWithOrWithoutATemporaryFolder(t *testing.T) {
-	for folder, isThere := range map[string]bool{t.TempDir(): true, filepath.Join(t.TempDir(), "none"): false} {
-		t.Setenv("TMPDIR", folder)
-		s, places := new(shelf), map[string]shelved{"": {}}
-		for n := range 3000 {
-			text := strconv.Itoa(n) + strings.Repeat("x", 1000)
-			places[text] = s.put(text)
-		}
-		for want, place := range places {
-			text, err := place.get()
-			require.NoError(t, err)
-			require.Equal(t, want, text)
-		}
-		assert.Equal(t, isThere, len(s.held) < shelfMemory)
-		s.close()
-	}
-}
-
 func TestShelvedStatementsAreMaskedAndOursLeftOut(t *testing.T) {
-	rig, read := &tasktest.Rig{}, statementEntry(&session{db: &source.Source{Kind: source.Postgres}, shelf: new(shelf)}, "")
+	rig, read := &tasktest.Rig{}, statementEntry(&session{db: &source.Source{Kind: source.Postgres}, shelf: new(shelf.Shelf)}, "")
 	for round := range 2 {
 		r, calls := &reading{}, strconv.Itoa(round)
 		for id, text := range map[string]string{"1": "SELECT 'fresnel_stats'", "2": "SELECT 1 AS fresnel_stats"} {
@@ -54,8 +35,8 @@ func TestShelvedStatementsAreMaskedAndOursLeftOut(t *testing.T) {
 }
 
 func TestIndexRowsKeepTablesWithNoIndex(t *testing.T) {
-	s := new(shelf)
-	found, err := indexRows{s.put("bare"), s.put("t\x00a\x00x, y"), s.put("t")}.byTable()
+	s := new(shelf.Shelf)
+	found, err := indexRows{s.Put("bare"), s.Put("t\x00a\x00x, y"), s.Put("t")}.byTable()
 	require.NoError(t, err)
 	assert.Equal(t, indexes{"bare": {}, "t": {"a": "x, y"}}, found)
 }

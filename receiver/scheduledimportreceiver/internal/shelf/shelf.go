@@ -1,4 +1,6 @@
-package dbstats
+// Package shelf keeps texts out of memory, from when a source gives them until a task has a use for them. They cannot
+// wait to be read, as the source's statement would time out.
+package shelf
 
 import (
 	"fmt"
@@ -6,12 +8,11 @@ import (
 	"sync"
 )
 
-// shelfMemory is about what a shelf holds before it turns to a file.
-const shelfMemory = 1 << 20
+// mostHeld is about what a shelf holds before it turns to a file.
+const mostHeld = 1 << 20
 
-// A shelf keeps texts from when a server gives them until a ledger has a use for them. Those of 16 servers
-// could take gigabytes, and cannot wait to be read: the server's statement would time out. It is safe for concurrent use.
-type shelf struct {
+// Shelf is safe for concurrent use. Its zero value is empty, and the caller closes it.
+type Shelf struct {
 	mu      sync.Mutex
 	file    *os.File // has no name, so that no crash leaves it behind
 	written int64
@@ -20,27 +21,28 @@ type shelf struct {
 	isStuck bool
 }
 
-// shelved is a text on a shelf. The zero value is empty.
-type shelved struct {
-	shelf  *shelf
+// Text is one on a shelf. The zero value is empty.
+type Text struct {
+	shelf  *Shelf
 	offset int64
 	length int
 }
 
-func (s *shelf) put(text string) shelved {
+// Put cannot fail.
+func (s *Shelf) Put(text string) Text {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.held) >= shelfMemory && !s.isStuck {
+	if len(s.held) >= mostHeld && !s.isStuck {
 		s.isStuck = s.spill() != nil
 	}
 	offset := s.written + int64(len(s.held))
 	s.held = append(s.held, text...)
-	return shelved{s, offset, len(text)}
+	return Text{s, offset, len(text)}
 }
 
-func (s *shelf) spill() (err error) {
+func (s *Shelf) spill() (err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "fresnel-stats-"); err != nil {
+		if s.file, err = os.CreateTemp("", "fresnel-shelf-"); err != nil {
 			return err
 		}
 		if err := os.Remove(s.file.Name()); err != nil {
@@ -54,13 +56,15 @@ func (s *shelf) spill() (err error) {
 	return nil
 }
 
-func (s *shelf) close() {
+// Close frees its file.
+func (s *Shelf) Close() {
 	if s.file != nil {
 		_ = s.file.Close() // nothing more is read from it
 	}
 }
 
-func (t shelved) get() (string, error) {
+// Get works until the shelf is closed.
+func (t Text) Get() (string, error) {
 	if t.length == 0 {
 		return "", nil
 	}
