@@ -23,7 +23,7 @@ UNWATCHED := modernc.org github.com/klauspost github.com/parquet-go github.com/a
 # Their atomics must stay calls: the linker may take their copy of sync.Map, and the detector would then miss its ordering.
 RACE := -race $(foreach tree,$(UNWATCHED),'-gcflags=$(tree)/...=-race=false -dwarf=false -d=ssa/intrinsics/off')
 
-.PHONY: help build run demo test lint generate check-generated integration bench dist
+.PHONY: help build run demo test fuzz lint generate check-generated integration bench dist
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 18
@@ -39,6 +39,9 @@ run: bin/fresnel ## Run the all-in-one example until interrupted
 test: build ## Run the unit tests with the race detector, then the end-to-end tests
 	@go test -vet=off $(RACE) $(RACE_PACKAGES)
 	go test -vet=off -count=1 -timeout 20m ./test/...
+
+fuzz: ## Run each fuzz target for five minutes: make fuzz ONLY=spool/ FUZZTIME=30s
+	test/fuzz '$(ONLY)'
 
 lint: ## Run golangci-lint, go vet, ruff and mypy
 	test/lint-go

@@ -62,14 +62,14 @@ func run() (missed bool, err error) {
 		}
 		for _, f := range figures {
 			if f.target == noTarget {
-				fmt.Printf("%-11s %-22s %8.2f  %s\n", s.name, f.name, f.value, f.detail)
+				fmt.Printf("%-15s %-22s %8.2f  %s\n", s.name, f.name, f.value, f.detail)
 				continue
 			}
 			verdict := "ok"
 			if !(f.value <= f.target) { // NaN misses too
 				verdict, missed = "MISSED", true
 			}
-			fmt.Printf("%-11s %-22s %8.2f  at most %-5g %-6s  %s\n", s.name, f.name, f.value, f.target, verdict, f.detail)
+			fmt.Printf("%-15s %-22s %8.2f  at most %-5g %-6s  %s\n", s.name, f.name, f.value, f.target, verdict, f.detail)
 		}
 	}
 	return missed, nil
@@ -104,7 +104,7 @@ func fromFlags() (b bench, chosen []scenario, err error) {
 		chosen = append(chosen, scenarios[i])
 	}
 	if chosen == nil {
-		chosen = scenarios[:len(scenarios)-1]
+		chosen = slices.DeleteFunc(slices.Clone(scenarios), func(s scenario) bool { return s.name == "soak" || strings.HasPrefix(s.name, "limits-") })
 	}
 	b.stock = sync.OnceValues(func() (string, error) {
 		tools, err := install("stock_install")

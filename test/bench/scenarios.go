@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// A scenario measures some figures. To add one, add it to this list.
+// A scenario measures some figures. To add one, add it to this list. The soak and those named limits-* are slow, and run only if named.
 type scenario struct {
 	name    string
 	measure func(bench) ([]figure, error)
@@ -46,11 +46,12 @@ var scenarios = []scenario{
 	{"limits-otlp", bench.otlpLimits},
 	{"limits-kafka", bench.kafkaLimits},
 	{"limits-commands", bench.commandLimits},
+	{"limits-pulled", bench.pulledLimits},
 	{"audit", bench.audit},
 	{"console", bench.console},
 	{"upkeep", bench.upkeep},
 	{"tiers", bench.tiers},
-	{"soak", bench.soak}, // the last, which runs only if it is named
+	{"soak", bench.soak},
 }
 
 // A pipeline is a config whose receiver listens at ${env:ENDPOINT}.
