@@ -2,6 +2,7 @@ package admissionextension
 
 import (
 	"context"
+	"time"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/extension"
@@ -24,5 +25,7 @@ func create(_ context.Context, set extension.Settings, cfg component.Config) (ex
 		return nil, err
 	}
 	memory := cfg.(*Config).Memory
-	return &gate{memory: memory, admitted: semaphore.NewWeighted(int64(memory)), logger: set.Logger, telemetry: telemetry}, nil
+	return &gate{
+		memory: memory, admitted: semaphore.NewWeighted(int64(memory)), readTimeout: time.Minute, logger: set.Logger, telemetry: telemetry,
+	}, nil
 }

@@ -3,6 +3,7 @@ package admissionextension
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/otel/attribute"
@@ -20,6 +21,7 @@ import (
 const (
 	reasonBusy      = "busy"
 	reasonMalformed = "malformed"
+	reasonSlow      = "slow"
 	reasonTooHeavy  = "too_heavy"
 )
 
@@ -28,11 +30,12 @@ type gate struct {
 	component.StartFunc
 	component.ShutdownFunc
 
-	memory    bytesize.Size
-	admitted  *semaphore.Weighted // by weight
-	waiting   atomic.Int64        // bytes that are read but not admitted
-	logger    *zap.Logger
-	telemetry *metadata.TelemetryBuilder
+	memory      bytesize.Size
+	admitted    *semaphore.Weighted // by weight
+	waiting     atomic.Int64        // bytes that are read but not admitted
+	readTimeout time.Duration       // for an HTTP server that has none
+	logger      *zap.Logger
+	telemetry   *metadata.TelemetryBuilder
 }
 
 // A ticket is one request's share of a gate. Only the request's own goroutine uses it.

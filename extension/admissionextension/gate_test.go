@@ -1,11 +1,13 @@
 package admissionextension
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -49,13 +51,16 @@ func (r *rig) GetExtensions() map[component.ID]component.Component {
 	return map[component.ID]component.Component{component.MustNewID("admission"): r.gate}
 }
 
-func newRig(t *testing.T, path string) *rig {
+func newRig(t *testing.T, path string, changes ...func(*gate)) *rig {
 	r := &rig{t: t, telemetry: componenttest.NewTelemetry(), path: path, entered: make(chan struct{}, 10), consumed: make(chan plog.Logs)}
 	set := extensiontest.NewNopSettings(NewFactory().Type())
 	set.TelemetrySettings = r.telemetry.NewTelemetrySettings()
 	made, err := NewFactory().Create(t.Context(), set, &Config{Memory: 1 << 20})
 	require.NoError(t, err)
 	r.gate = made.(*gate)
+	for _, change := range changes {
+		change(r.gate)
+	}
 	r.grpc, err = harness.FreeEndpoint()
 	require.NoError(t, err)
 	r.http, err = harness.FreeEndpoint()
@@ -204,10 +209,24 @@ func TestASenderThatGivesUpLeavesTheQueue(t *testing.T) {
 	})
 }
 
+func TestAStalledSenderLosesItsPlace(t *testing.T) {
+	r := newRig(t, "/v1/logs", func(g *gate) { g.readTimeout = 50 * time.Millisecond })
+	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", r.http)
+	require.NoError(t, err)
+	defer conn.Close()
+	_, err = fmt.Fprint(conn, "POST /v1/logs HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: 100\r\n\r\n{")
+	require.NoError(t, err)
+	answer, err := bufio.NewReader(conn).ReadString('\n')
+	require.NoError(t, err)
+	assert.Contains(t, answer, "503")
+	assert.Equal(t, map[string]int64{reasonSlow: 1}, r.refused())
+}
+
 func TestAMalformedRequestIsRefusedForGood(t *testing.T) {
 	r := newRig(t, "/v1/logs")
 	deep := `{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"body":` + strings.Repeat(`{"arrayValue":{"values":[`, 5000)
 	require.ErrorContains(t, r.post(t.Context(), jsonType, []byte(deep)), "nests over 10,000")
+	require.ErrorContains(t, newRig(t, "/ingest").post(t.Context(), jsonType, []byte(deep)), "nests over 10,000")
 	assert.Equal(t, codes.InvalidArgument, status.Code(r.post(t.Context(), protoType, []byte{0xff})))
 
 	logs := logsOf(1, 0)

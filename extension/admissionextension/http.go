@@ -3,10 +3,13 @@ package admissionextension
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"mime"
 	"net/http"
+	"os"
 	"path"
+	"time"
 
 	"go.opentelemetry.io/collector/extension/extensionmiddleware"
 	"google.golang.org/grpc/codes"
@@ -41,7 +44,7 @@ func (g *gate) serve(w http.ResponseWriter, r *http.Request, next http.Handler) 
 	}
 	t := &ticket{gate: g}
 	defer t.leave()
-	body, err := io.ReadAll(queuedBody{r, t})
+	body, err := t.read(w, r)
 	if err == nil {
 		err = t.admit(r.Context(), httpWeigher(r.URL.Path, mediaType), body)
 	}
@@ -52,6 +55,22 @@ func (g *gate) serve(w http.ResponseWriter, r *http.Request, next http.Handler) 
 	read := *r
 	read.Body = io.NopCloser(bytes.NewReader(body))
 	next.ServeHTTP(w, &read)
+}
+
+// read gives a sender only so long, since one that stalls keeps its place in the queue.
+func (t *ticket) read(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	control := http.NewResponseController(w)
+	server, _ := r.Context().Value(http.ServerContextKey).(*http.Server)
+	timed := server != nil && server.ReadTimeout == 0 && control.SetReadDeadline(time.Now().Add(t.readTimeout)) == nil
+	body, err := io.ReadAll(queuedBody{r, t})
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		t.count(r.Context(), reasonSlow)
+		return nil, status.Error(codes.Unavailable, "the request's body came too slowly; try again")
+	case err == nil && timed:
+		err = control.SetReadDeadline(time.Time{})
+	}
+	return body, err
 }
 
 type queuedBody struct {
@@ -72,16 +91,20 @@ func httpWeigher(urlPath, mediaType string) func([]byte) (int64, error) {
 	if mediaType == jsonType {
 		weigh = (*weight.Shape).JSON
 	}
-	return func(body []byte) (heaviest int64, _ error) {
+	return func(body []byte) (heaviest int64, fault error) {
 		if shape := shapeByPath[path.Base(urlPath)]; shape != nil {
 			return weigh(shape(), body)
 		}
 		// Only the receiver knows what a path of the user's own carries.
 		for _, shape := range shapeByPath {
-			n, _ := weigh(shape(), body)
-			heaviest = max(heaviest, n)
+			if n, err := weigh(shape(), body); n > heaviest {
+				heaviest, fault = n, err
+			}
 		}
-		return heaviest, nil
+		if mediaType == protoType { // unlike JSON's keys, one signal's numbers mean something else in another
+			return heaviest, nil
+		}
+		return heaviest, fault
 	}
 }
 

@@ -11,7 +11,7 @@ attributes:
   reason:
     description: Why the request was refused.
     type: string
-    enum: [busy, malformed, too_heavy]
+    enum: [busy, malformed, slow, too_heavy]
 
 telemetry:
   metrics:

@@ -4,7 +4,7 @@ import (
 	jsoniter "github.com/json-iterator/go"
 )
 
-// JSON is Proto for OTLP's JSON. It reads with pdata's library, so that both accept the same.
+// JSON is Proto for OTLP's JSON. It reads with pdata's library, so that both see the same keys.
 func (s *Shape) JSON(request []byte) (int64, error) {
 	w := jsonWalk{Iterator: jsoniter.ParseBytes(jsoniter.ConfigFastest, request), weight: int64(len(request))}
 	w.object(s, mostDepth)
@@ -43,7 +43,12 @@ func (w *jsonWalk) value(f field, depth int) {
 		w.object(f.message, depth-1)
 		return
 	}
-	if w.Skip(); f.list {
+	if w.WhatIsNext() == jsoniter.NumberValue {
+		w.ReadNumber() // Skip would hold it to the range of a float32
+	} else {
+		w.Skip()
+	}
+	if f.list {
 		w.weight += slot
 	}
 }

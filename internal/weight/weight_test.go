@@ -98,6 +98,11 @@ func TestEachSpellingOfJSONWeighsTheSame(t *testing.T) {
 	}
 }
 
+func TestADoubleMayHaveAnySize(t *testing.T) {
+	_, err := weight.Logs().JSON([]byte(`{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"body":{"doubleValue":0.1e40}}]}]}]}`))
+	require.NoError(t, err)
+}
+
 func TestWhatCannotBeWeighedIsAnError(t *testing.T) {
 	_, err := weight.Logs().Proto(within(empties(2), 1, 2)[:100])
 	require.ErrorContains(t, err, "unexpected EOF")

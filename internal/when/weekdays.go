@@ -25,6 +25,9 @@ func CronWeekdays(field string) string {
 			if first < 0 {
 				first = int(span[1][0] - '0')
 			}
+			if first == 0 && !strings.Contains(item, "-7") {
+				continue // from Sunday to Sunday is one day
+			}
 			var days []string
 			for day, step := first, int(cmp.Or(span[2], "1")[0]-'0'); day <= 7; day += step {
 				days = append(days, strconv.Itoa(day%7))

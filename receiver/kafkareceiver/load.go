@@ -54,14 +54,16 @@ func weighAvro(message []byte) (int64, error) { return recordWeight + 8*int64(le
 
 func plainWeigher(encoding string) func([]byte) (int64, error) {
 	return func(message []byte) (int64, error) {
-		commas := 0
+		marks := 0 // that may start a key or a value
 		if encoding == encodingJSON {
-			commas = bytes.Count(message, []byte(","))
+			for _, mark := range []byte(",:[{") {
+				marks += bytes.Count(message, []byte{mark})
+			}
 		}
-		if commas >= mostValues && hasTooManyValues(message) { // commas in text part no values
+		if marks >= mostValues && hasTooManyValues(message) { // those in text start none
 			return 0, fmt.Errorf("the JSON has over %d keys and values", mostValues)
 		}
-		return int64(recordWeight + len(message) + valueWeight*commas), nil
+		return int64(recordWeight + len(message) + valueWeight*marks), nil
 	}
 }
 

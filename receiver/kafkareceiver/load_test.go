@@ -30,9 +30,15 @@ func TestMessagesAreDecodedOnlyAsMemoryAllows(t *testing.T) {
 
 func TestJSONIsBoundedByItsValuesAndNotItsCommas(t *testing.T) {
 	weigh := plainWeigher(encodingJSON)
-	_, err := weigh([]byte("[" + strings.Repeat("0,", mostValues) + "0]"))
-	require.ErrorContains(t, err, "over 1000000 keys and values")
-	_, err = weigh([]byte(`"` + strings.Repeat("0,", mostValues) + `"`))
+	for _, dense := range []string{
+		"[" + strings.Repeat("0,", mostValues) + "0]",
+		"[" + strings.Repeat("[[[[]]]],", mostValues/4) + "0]",
+		"{" + strings.Repeat(`"":0,`, mostValues/2) + `"":0}`,
+	} {
+		_, err := weigh([]byte(dense))
+		require.ErrorContains(t, err, "over 1000000 keys and values", dense[:20])
+	}
+	_, err := weigh([]byte(`"` + strings.Repeat("0,", mostValues) + `"`))
 	require.NoError(t, err)
 }
 

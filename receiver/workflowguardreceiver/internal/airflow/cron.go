@@ -39,7 +39,7 @@ func parseCron(line string) *cron.SpecSchedule {
 	if len(fields) != 6 {
 		return nil
 	}
-	fields[4] = when.CronWeekdays(fields[4])
+	fields[4] = when.CronWeekdays(strings.ReplaceAll(fields[4], "-sun", "-7")) // for Airflow, sun-sun is the whole week
 	// Airflow has the seconds last. In UTC no change of the clocks shortens a gap.
 	parsed, _ := cronParser.Parse("CRON_TZ=UTC " + fields[5] + " " + strings.Join(fields[:5], " "))
 	spec, _ := parsed.(*cron.SpecSchedule)
