@@ -71,7 +71,9 @@ func (a account) table(name string) (*aztables.Client, error) {
 		return nil, err
 	}
 	// The service itself gives up on a query after 30 s.
-	options := &aztables.ClientOptions{ClientOptions: azcore.ClientOptions{Retry: policy.RetryOptions{TryTimeout: time.Minute}}}
+	options := &aztables.ClientOptions{ClientOptions: azcore.ClientOptions{
+		Retry: policy.RetryOptions{TryTimeout: time.Minute}, PerRetryPolicies: []policy.Policy{pageCap{}},
+	}}
 	var service *aztables.ServiceClient
 	if a.key() == "" {
 		service, err = aztables.NewServiceClientWithNoCredential(endpoint, options)

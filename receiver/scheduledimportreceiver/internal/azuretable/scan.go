@@ -50,12 +50,14 @@ type scan struct {
 	run     *task.Run
 	client  *aztables.Client
 	settled time.Time
+	// fitting is how many rows are expected to fit in a page.
+	fitting int32
 	// isFull, if set, ends a scan early.
 	isFull func() bool
 }
 
 func (t *Task) begin(ctx context.Context, run *task.Run, a account) (s *scan, err error) {
-	s = &scan{task: t, run: run, settled: t.Settled(run.Started, defaultDelay).UTC().Truncate(partitionSpan), isFull: func() bool { return false }}
+	s = &scan{task: t, run: run, fitting: pageRows, settled: t.Settled(run.Started, defaultDelay).UTC().Truncate(partitionSpan), isFull: func() bool { return false }}
 	if s.client, err = a.table(t.tableName()); err != nil {
 		return nil, err
 	}
@@ -103,7 +105,7 @@ func (s *scan) catchUp(ctx context.Context, newSink func() sink) error {
 func (s *scan) window(ctx context.Context, newSink func() sink) error {
 	to := s.From.Add(min(s.task.Window.Or(defaultWindow), s.settled.Sub(s.From)))
 	next, out, rows, size := s.cursor, newSink(), 0, 0
-	for r, err := range s.rows(ctx, 0, s.conditions(to)...) {
+	for r, err := range s.rows(ctx, pageRows, s.conditions(to)...) {
 		if err != nil {
 			return err
 		}
@@ -182,19 +184,19 @@ func (s *scan) rows(ctx context.Context, pageSize int32, conditions ...string) i
 			if condition != "" {
 				options.Filter = &condition
 			}
-			if pageSize > 0 {
-				options.Top = &pageSize
-			}
-			for pages := s.client.NewListEntitiesPager(options); pages.More(); {
-				page, err := pages.NextPage(ctx)
+			for {
+				entities, more, err := s.page(ctx, options, pageSize)
 				if err != nil {
 					yield(row{}, fmt.Errorf("cannot read the table %s: %w", s.task.tableName(), explain(err)))
 					return
 				}
-				for _, entity := range page.Entities {
+				for _, entity := range entities {
 					if !yield(parseRow(entity)) {
 						return
 					}
+				}
+				if !more {
+					break
 				}
 			}
 		}

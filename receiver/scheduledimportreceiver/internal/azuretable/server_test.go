@@ -38,6 +38,7 @@ type server struct {
 	entities []entity
 	blobs    map[string]storedBlob
 	filters  []string
+	pages    []int // the rows that each request asked for
 	lookups  int
 	// instead, if set, answers every request.
 	instead http.HandlerFunc
@@ -111,14 +112,16 @@ func (s *server) servePage(w http.ResponseWriter, r *http.Request) {
 		return cmp.Or(cmp.Compare(a["PartitionKey"].(string), b["PartitionKey"].(string)), cmp.Compare(a["RowKey"].(string), b["RowKey"].(string)))
 	})
 	from, _ := strconv.Atoi(r.FormValue("NextPartitionKey"))
-	to := min(len(found), from+1+s.random.IntN(1000))
+	most, _ := strconv.Atoi(r.FormValue("$top"))
+	to := min(len(found), from+min(most, 1+s.random.IntN(1000)))
 	if !r.Form.Has("NextPartitionKey") || s.random.IntN(4) == 0 {
 		to = from
 	}
 	if to < len(found) {
 		w.Header().Set("x-ms-continuation-NextPartitionKey", strconv.Itoa(to))
 	}
-	assert.NoError(s.t, json.NewEncoder(w).Encode(entity{"value": found[from:to]}))
+	s.pages = append(s.pages, most)
+	_ = json.NewEncoder(w).Encode(entity{"value": found[from:to]}) // the task hangs up on a large page
 }
 
 func (s *server) serveBlob(w http.ResponseWriter, r *http.Request, name string) {

@@ -218,3 +218,22 @@ func TestBadSettings(t *testing.T) {
 		assert.ErrorContains(t, bad.Check(), cause)
 	}
 }
+
+func TestPagesFollowTheSizeOfRows(t *testing.T) {
+	s := newServer(t, "preset: trace_logs\ndelay: 0s")
+	var want []int
+	for i := range 2000 {
+		size := i
+		if i == 100 {
+			size = pageBytes + 1
+		}
+		s.add(time.Minute, fmt.Sprintf("%04d", i), entity{"Message": strings.Repeat("x", size)})
+		want = append(want, size)
+	}
+	var got []int
+	for _, body := range s.bodies() {
+		got = append(got, len(body))
+	}
+	assert.Equal(t, want, got)
+	assert.Subset(t, s.pages, []int{pageRows / 4, 256}, "they shrink, and grow again")
+}
