@@ -35,6 +35,9 @@ func Fields(columns []tabular.Column, row []tabular.Cell, root string) (fields [
 // deepest is how many levels of maps become dotted names. Below that a map stays JSON.
 const deepest = 6
 
+// longestPrefix is the longest name of a map that is flattened, in bytes: each member gets a copy of it.
+const longestPrefix = 256
+
 // Flatten gives the members of a JSON object, in order of name.
 func Flatten(object json.RawMessage) []Field {
 	fields := flatten(nil, "", object, 0)
@@ -46,8 +49,9 @@ func flatten(fields []Field, name string, value json.RawMessage, depth int) []Fi
 	var members map[string]json.RawMessage
 	var text string
 	switch spelled := bytes.HasPrefix(value, []byte(`{"$`)); {
-	case depth < deepest && !spelled && json.Unmarshal(value, &members) == nil && len(members) > 0:
+	case depth < deepest && len(name) <= longestPrefix && !spelled && json.Unmarshal(value, &members) == nil && len(members) > 0:
 		for key, member := range members {
+			delete(members, key) // or else each level would hold its copy of a large value
 			if depth > 0 {
 				key = name + "." + key
 			}

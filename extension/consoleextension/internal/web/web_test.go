@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -58,6 +59,12 @@ func TestWords(t *testing.T) {
 	}
 	assert.Equal(t, []string{"0%", "<0.1%", "12.5%", ">99.9%", "100%"}, []string{Percent(0), Percent(1e-9), Percent(0.125), Percent(0.9999), Percent(1)})
 	assert.Equal(t, "a\n\tb\\x1b[0m\\u202e", Visible("a\r\n\tb\x1b[0m\u202e"))
+}
+
+func TestALongNameIsNotRepeated(t *testing.T) {
+	name := strings.Repeat("x", longestPrefix)
+	assert.Equal(t, []Field{{name + ".a", "1"}}, Flatten([]byte(`{"`+name+`":{"a":1}}`)))
+	assert.Equal(t, []Field{{name + "x", `{"a":1}`}}, Flatten([]byte(`{"`+name+`x":{"a":1}}`)))
 }
 
 // Another engine may have put anything in a column of JSON.
