@@ -111,6 +111,7 @@ var (
 		{name: "lake compact", args: strings.Fields("lake compact --lake lake")},
 		{name: "lake erase", args: append(strings.Fields("lake erase --lake lake --table logs --where"),
 			"hash(id) % if(length(concat(body, attributes)) > 1e6, 2, 100) = 0")}, // half of the few large records
+		{name: "lake expire", args: strings.Fields("lake expire --lake lake --policy input"), input: func() string { return "version: 1\nretention: {default: 1h}\n" }},
 	}
 )
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"io"
@@ -30,7 +31,7 @@ type errand struct {
 
 // pulledLimits gives the peak memory at each limit of those components. A query's worker has its own cap, and is left out.
 func (b bench) pulledLimits() (figures []figure, err error) {
-	for _, o := range slices.Concat(keeperErrands, workflowErrands, importErrands, lakeErrands) {
+	for _, o := range slices.Concat(keeperErrands, workflowErrands, importErrands, azureErrands, lakeErrands) {
 		used, err := o.run(b.fresnel)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", o.name, err)
@@ -46,6 +47,7 @@ type stage struct {
 	binary, folder    string
 	endpoint, metrics string // the first is ${env:ENDPOINT}
 	trouble           error  // of setting up, which start reports
+	env               []string
 	servers           []func()
 	watcher           errgroup.Group
 	used              usage
@@ -103,6 +105,16 @@ func (s *stage) write(name, text string) {
 	s.note(errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600), os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour))))
 }
 
+// seed changes the state database of a running collector, in one transaction.
+func (s *stage) seed(statements string, args ...any) error {
+	db, err := sql.Open("sqlite", "file:"+filepath.Join(s.folder, "fresnel-data", "state.db")+"?_pragma=busy_timeout(60000)")
+	if err != nil {
+		return err
+	}
+	_, err = db.Exec("BEGIN IMMEDIATE; "+statements+"; COMMIT", args...)
+	return errors.Join(err, db.Close())
+}
+
 // serve gives the URL of a server that answers each request with a text.
 func (s *stage) serve(answer func(*http.Request) string) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -124,7 +136,7 @@ func (s *stage) start(configs ...string) (err error) {
 		return s.trouble
 	}
 	cmd := exec.Command("prlimit", argv...)
-	cmd.Dir, cmd.Env = s.folder, []string{softLimit, "ENDPOINT=" + s.endpoint}
+	cmd.Dir, cmd.Env = s.folder, append([]string{softLimit, "ENDPOINT=" + s.endpoint}, s.env...)
 	if s.Process, err = harness.StartProcess(cmd); err != nil {
 		return err
 	}

@@ -66,6 +66,13 @@ var importErrands = []errand{
 		s.table(41, lately+" AS at, printf('%.*c', 15 * 1048576 - iif(n = 41, 0, 100), 'x') AS body, n")
 		return cmp.Or(s.runTasks(numbered(1, sqlTask), 40), s.reach(1, "scheduled_import_skipped_rows"))
 	}},
+	{name: "rollup: a period of 500,000 rows", play: func(s *stage) error { return s.rollUp(1, 500_000, "'x'") }},
+	{name: "rollup: 16 tasks, periods of 20 MB", play: func(s *stage) error { return s.rollUp(16, 5000, "repeat('x', 4000)") }},
+	{name: "rollup: 10 rows of 15 MiB", play: func(s *stage) error { return s.rollUp(1, 10, "repeat('x', 15 * 1048576 - 100)") }},
+	{name: "rollup: a row past 32 MiB", refusal: "a row of the result is 33 MiB", play: func(s *stage) error {
+		s.write("fresnel-data/lake/empty", "")
+		return s.runTasks(numbered(1, rollupOf(1, "repeat('x', 33 * 1048576)")), 0)
+	}},
 	{name: "database_stats: 16 servers of 50,000 statements and 50,000 indexes", play: func(s *stage) error { return s.readStats(16, 50_000) }},
 	{name: "database_stats: past those", refusal: "more than 50000 tables", play: func(s *stage) error { return s.readStats(1, 50_001) }},
 	{name: "table_profiler: past 1,000,000 rows", play: func(s *stage) error {
@@ -103,6 +110,16 @@ func (s *stage) runTasks(tasks string, rows int) error {
 		return err
 	}
 	return s.reach(rows, "scheduled_import_rows")
+}
+
+// rollupOf reads one period, which is yesterday.
+func rollupOf(rows int, body string) string {
+	return fmt.Sprintf(`- {name: t#, kind: rollup, every: 1h, period: 1d, delay: 0s, query: "SELECT range AS n, %s AS body FROM range(%d)"}`+"\n", body, rows)
+}
+
+func (s *stage) rollUp(tasks, rows int, body string) error {
+	s.write("fresnel-data/lake/empty", "")
+	return s.runTasks(numbered(tasks, rollupOf(rows, body)), tasks*rows)
 }
 
 // followLogs gives the task t so many files, with the cursors that hours of importing them would leave. Then it adds one.

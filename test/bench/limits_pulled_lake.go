@@ -3,13 +3,16 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
+	"github.com/zeebo/xxh3"
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/fresnel/fresnel/internal/event"
@@ -32,6 +35,7 @@ var lakeErrands = []errand{
 	{name: "sql_alert: 2 rules, 10,001 series", refusal: "more than 10000 rows", play: func(s *stage) error { return s.evaluate(2, 10_001, "", "failed") }},
 	{name: "sql_alert: 2 rules, 1,040 series of 16 labels of 256 bytes", play: func(s *stage) error { return s.evaluate(2, 1040, longLabels, "done") }},
 	{name: "sql_alert: 2 rules, 7,000 such series", refusal: "labels take over", play: func(s *stage) error { return s.evaluate(2, 7000, longLabels, "failed") }},
+	{name: "sql_alert: 2 rules that learn, 1,000 series of 4,096 windows", play: func(s *stage) error { return s.learn(2, 1000) }},
 	{name: "notify: past 10,000 alerts, with every text at its longest", play: func(s *stage) error {
 		alertmanager := s.serve(func(r *http.Request) string { _, _ = io.Copy(io.Discard, r.Body); return "" })
 		return cmp.Or(s.start(fromOTLP, fmt.Sprintf(`
@@ -67,6 +71,13 @@ service: {extensions: [state], pipelines: {logs: {receivers: [otlp], exporters: 
 	{name: "console: the same, in one value", play: func(s *stage) error {
 		return s.query("SELECT repeat(chr(1), 31 * 1048576)", http.StatusUnprocessableEntity)
 	}},
+	{name: "console: 8 CSV downloads of 200 MB at once", play: func(s *stage) error { return s.download("SELECT repeat('x', 1000) FROM range(200000)", http.StatusOK) }},
+	{name: "console: the same, in rows of 31 MiB of quotes", play: func(s *stage) error {
+		return s.download("SELECT repeat(chr(34), 31 * 1048576) FROM range(2)", http.StatusOK)
+	}},
+	{name: "console: the same, in a row past 32 MiB", play: func(s *stage) error {
+		return s.download("SELECT repeat('x', 33 * 1048576)", http.StatusUnprocessableEntity)
+	}},
 	{name: "console: 8 days of 5,000 alerts of 3.5 KB", play: func(s *stage) error {
 		console := s.freeEndpoint()
 		err := s.start(fromOTLP, fmt.Sprintf(`
@@ -97,6 +108,29 @@ func (s *stage) evaluate(count, series int, labels, outcome string) error {
 		series = 1 // the alert of the rule's failure
 	}
 	return cmp.Or(s.reach(count, evaluations, `outcome="`+outcome+`"`), s.reach(count*series, "receiver_accepted_log_records"))
+}
+
+// learn gives rules the history that two weeks would leave. Only with it do their series fire.
+func (s *stage) learn(count, series int) error {
+	s.write("rules.yaml", "rules:\n"+numbered(count, fmt.Sprintf(`- {name: r#, learn: both, max_series: 1000, sql: "SELECT 1e6 AS value, range AS n FROM range(%d)"}`+"\n", series)))
+	var figures []byte
+	for n := range series {
+		figures = binary.BigEndian.AppendUint64(figures, xxh3.HashString(fmt.Sprint("n=", n)))
+		figures = binary.BigEndian.AppendUint64(figures, math.Float64bits(100))
+	}
+	if err := s.pull("sql_alert", "{lake: ., rules_file: rules.yaml, delay: 0s, query: {timeout: 80s}}", "logs"); err != nil {
+		return err
+	}
+	return cmp.Or(s.reach(count, evaluations),
+		s.WaitFor("storing each rule's first turn", func() bool {
+			time.Sleep(time.Second)
+			return s.seed(`SELECT json(iif(count(DISTINCT name) = ?, '1', 'not yet')) FROM sql_alert_points`, count) == nil // json fails on the latter
+		}),
+		s.seed(`DELETE FROM sql_alert_points;
+			INSERT INTO sql_alert_points WITH RECURSIVE windows (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM windows LIMIT 4096)
+				SELECT receiver, name, (unixepoch() / 300 - n) * 300000, ? FROM sql_alert_rules, windows WHERE name LIKE 'r%';
+			UPDATE sql_alert_rules SET memory = json_set(json_remove(memory, '$.backfill'), '$.definition', 0), due = 0, version = version + 1`, figures),
+		s.reach(count*series, "receiver_accepted_log_records"))
 }
 
 func (s *stage) sendLogs(atOnce int, fill func(plog.LogRecordSlice)) error {
@@ -147,4 +181,8 @@ func (s *stage) query(sql string, statuses ...int) error {
 		statuses = []int{http.StatusOK, http.StatusServiceUnavailable}
 	}
 	return cmp.Or(s.start(idleConsole), s.get(8, "/api/v1/query?limit=100000&sql="+url.QueryEscape(sql), statuses...))
+}
+
+func (s *stage) download(sql string, status int) error {
+	return cmp.Or(s.start(idleConsole), s.get(8, "/sql/csv?sql="+url.QueryEscape(sql), status))
 }
