@@ -162,7 +162,8 @@ func records(text string, separator rune, most int) ([]packed, error) {
 		fields, err := reader.Read()
 		if errors.Is(err, io.EOF) && source.N == 0 {
 			return all, fmt.Errorf("the file has more than %d MiB of empty lines in a row", longestRow>>20)
-		} else if errors.Is(err, io.EOF) {
+		}
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return all, err
