@@ -36,7 +36,7 @@ var lakeErrands = []errand{
 	{name: "sql_alert: 2 rules, 1,040 series of 16 labels of 256 bytes", play: func(s *stage) error { return s.evaluate(2, 1040, longLabels, "done") }},
 	{name: "sql_alert: 2 rules, 7,000 such series", refusal: "labels take over", play: func(s *stage) error { return s.evaluate(2, 7000, longLabels, "failed") }},
 	{name: "sql_alert: 2 rules that learn, 1,000 series of 4,096 windows", play: func(s *stage) error { return s.learn(2, 1000) }},
-	{name: "notify: past 10,000 alerts, with every text at its longest", play: func(s *stage) error {
+	{name: "notify: past 10,000 alerts, with every text at its longest", refusal: "as max_firing allows", play: func(s *stage) error {
 		alertmanager := s.serve(func(r *http.Request) string { _, _ = io.Copy(io.Discard, r.Body); return "" })
 		return cmp.Or(s.start(fromOTLP, fmt.Sprintf(`
 extensions: {state: }
