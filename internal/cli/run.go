@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/otelcol"
 
 	"github.com/fresnel/fresnel/internal/memory"
@@ -30,6 +31,8 @@ func Run(set otelcol.CollectorSettings, subcommands ...*cobra.Command) error {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		set.BuildInfo.Version = cmp.Or(version, build.Main.Version)
 	}
+	resolver := &set.ConfigProviderSettings.ResolverSettings
+	resolver.ConverterFactories = append(resolver.ConverterFactories, confmap.NewConverterFactory(newKeepAdmission))
 	root := otelcol.NewCommand(set)
 	root.SilenceErrors = true
 	collect := root.RunE

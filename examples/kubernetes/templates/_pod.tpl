@@ -44,13 +44,8 @@ common.yaml: |
 host.yaml: |
   {{- tpl (.root.Files.Get "configs/host.yaml") (dict "root" .root "name" .name "Template" .root.Template) | trim | nindent 2 }}
 {{- end }}
-{{- $overrides := (get .root.Values .name).config | default dict | deepCopy }}
-{{- $extensions := dig "service" "extensions" list $overrides }}
-{{- if and $extensions (has .name (list "agent" "sidecar" "gateway")) }}{{/* A list replaces ours, and the otlp receiver needs this one. */}}
-  {{- $_ := set $overrides.service "extensions" (append $extensions "admission" | uniq) }}
-{{- end }}
 overrides.yaml: |
-  {{- toYaml $overrides | nindent 2 }}
+  {{- (get .root.Values .name).config | default dict | toYaml | nindent 2 }}
 {{- if and (has "policy" .uses) .root.Values.policy }}
 policy.yaml: |
   {{- toYaml .root.Values.policy | nindent 2 }}

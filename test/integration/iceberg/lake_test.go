@@ -80,7 +80,7 @@ func (l lake) writer(name string, overrides ...string) harness.Example {
 	return l.Example("iceberg.yaml", append([]string{
 		fmt.Sprintf("exporters::parquet: {url: %q, flush_interval: 1s, spool: {directory: %s}}", l.Lake, name),
 		fmt.Sprintf("extensions: {console: {lake: %q}, lake_upkeep: {lake: %[1]q}}", l.Lake),
-		"service::extensions: [admission, state, console]",
+		"service::extensions: [state, console]",
 	}, overrides...)...)
 }
 

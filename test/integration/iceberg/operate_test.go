@@ -18,7 +18,7 @@ import (
 
 func TestRegisterALakeThatIsBeingWritten(t *testing.T) {
 	l, load := newLake(t), harness.Load{Pause: 400 * time.Millisecond}
-	plain := l.AllInOne("exporters::parquet: {flush_interval: 1s, spool: {directory: spool}}", "service::extensions: [admission, state]")
+	plain := l.AllInOne("exporters::parquet: {flush_interval: 1s, spool: {directory: spool}}", "service::extensions: [state]")
 	collector := plain.Start()
 	stop := load.Start(plain.Forward)
 	l.send(plain, "cart", 0, row{"status": 200})

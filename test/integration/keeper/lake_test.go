@@ -14,7 +14,7 @@ func TestTheAgentFindsCanariesInS3(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			site := harness.NewSite(t)
 			harness.NewSeaweed(t, site)
-			example := site.Example(name, "service::extensions: [admission, state]",
+			example := site.Example(name, "service::extensions: [state]",
 				fmt.Sprintf("exporters::parquet: {url: %q, flush_interval: 200ms}", site.Lake))
 			example.Start()
 			example.NewKeeper().Start().FindsCanaries()

@@ -63,11 +63,3 @@ func testShortOfMemory(t *testing.T, c *cluster) {
 	writer.until("storing every line", func() bool { return n.Count("(SELECT DISTINCT body FROM logs)") == 500 })
 	require.Zero(t, agent.metric("otelcol_spool_items", `outcome="dead_letter"`))
 }
-
-func TestAListOfExtensionsKeepsAdmission(t *testing.T) {
-	t.Parallel()
-	own := "config.service.extensions={health_check}"
-	all := objects(t, render(t, slices.Concat(least, []string{"--set", "gateway." + own, "--set", "upkeep." + own})...))
-	require.YAMLEq(t, "service: {extensions: [health_check, admission]}", all["ConfigMap/fresnel-gateway"].Data["overrides.yaml"])
-	require.YAMLEq(t, "service: {extensions: [health_check]}", all["ConfigMap/fresnel-upkeep"].Data["overrides.yaml"])
-}
