@@ -16,15 +16,11 @@ import (
 	"github.com/fresnel/fresnel/internal/extsort"
 	"github.com/fresnel/fresnel/internal/source"
 	"github.com/fresnel/fresnel/receiver/scheduledimportreceiver/internal/mapping"
-	"github.com/fresnel/fresnel/receiver/scheduledimportreceiver/internal/shelf"
 	"github.com/fresnel/fresnel/receiver/scheduledimportreceiver/internal/task"
 )
 
 const (
 	sortMemory = 8 << 20
-	// A largeRow waits on a shelf, since the sort's merge holds one row of each 8 MiB at once.
-	largeRow = 256 << 10
-	onShelf  = 0xff // in place of the first value's type
 	// A place is a row's time in nanoseconds, which is 0 if it has none, and a hash of its identity.
 	timeSize, hashSize = 8, 12
 	placeSize          = timeSize + hashSize
@@ -59,8 +55,6 @@ type Window struct {
 	sorter   *extsort.Sorter
 	rows     int
 	item     []byte
-	shelf    shelf.Shelf
-	large    []shelf.Text
 }
 
 // New gives an empty one.
@@ -68,11 +62,8 @@ func New(settings *mapping.Settings, from, to time.Time) *Window {
 	return &Window{From: from, To: to, settings: settings, sorter: extsort.New(sortMemory)}
 }
 
-// Close frees its temporary files.
-func (w *Window) Close() {
-	_ = w.sorter.Close() // nothing more is read from it
-	w.shelf.Close()
-}
+// Close frees its temporary file.
+func (w *Window) Close() { _ = w.sorter.Close() } // nothing more is read from it
 
 // Begin binds the mapping.
 func (w *Window) Begin(columns []source.Column) (err error) {
@@ -95,10 +86,7 @@ func (w *Window) Row(values []source.Value) error {
 	var key [placeSize + 8]byte
 	copy(key[:], w.item[:placeSize])
 	binary.BigEndian.PutUint64(key[placeSize:], xxh3.Hash(w.item))
-	if w.rows++; len(w.item) > largeRow {
-		w.large = append(w.large, w.shelf.Put(string(w.item[placeSize:])))
-		w.item = binary.AppendUvarint(append(w.item[:placeSize], onShelf), uint64(len(w.large)-1))
-	}
+	w.rows++
 	return w.sorter.Add(key[:], w.item)
 }
 
@@ -154,27 +142,14 @@ func (w *Window) each(after position, visit func(position, []source.Value) error
 		if !at.isAfter(after) {
 			return nil
 		}
-		rest, err := w.valuesOf(item)
-		if err != nil {
-			return err
-		}
-		for values = values[:0]; len(rest) > 0; {
+		values = values[:0]
+		for rest := item[placeSize:]; len(rest) > 0; {
 			var v source.Value
 			v, rest = mapping.NextValue(rest)
 			values = append(values, v)
 		}
 		return visit(at, values)
 	})
-}
-
-func (w *Window) valuesOf(item []byte) ([]byte, error) {
-	values := item[placeSize:]
-	if len(values) == 0 || values[0] != onShelf {
-		return values, nil
-	}
-	index, _ := binary.Uvarint(values[1:])
-	text, err := w.large[index].Get()
-	return []byte(text), err
 }
 
 func (w *Window) add(batch *mapping.Batch, at position, values []source.Value) error {
