@@ -101,6 +101,10 @@ kafka_install() {
   maven_install kafka org.apache.kafka:kafka_2.13:4.4.0 org.slf4j:slf4j-simple:1.7.36
 }
 
+seaweed_install() {
+  conda_install seaweedfs seaweedfs=4.18
+}
+
 # stock_install builds the stock Collector as .tools/stock/stock. It starts from our go.mod and takes the
 # caller's GOFLAGS, so that the packages which both share are the same code, and are compiled only once.
 stock_install() {

@@ -89,8 +89,10 @@ func TestJSONSchemaTellsRecordsApart(t *testing.T) {
 func TestKeysThatLookAlikeHaveTheirOwnNodes(t *testing.T) {
 	keys := []string{"", "a1z", "a2z", "a3z"} // the last three share a guess
 	var root Node[string]
-	for _, key := range keys[:3] {
+	for i, key := range keys[:3] {
+		assert.Nil(t, root.Child(key))
 		root.Make(key).Value = key
+		assert.Equal(t, i+1, root.Children())
 	}
 	for _, key := range keys[:3] {
 		assert.Equal(t, key, root.Child(key).Value)

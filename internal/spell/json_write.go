@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"math"
+	"slices"
 	"strconv"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -106,6 +107,17 @@ func AppendJSONString(dst []byte, s string) []byte {
 
 // appendQuoted quotes valid UTF-8.
 func appendQuoted(dst []byte, s string) []byte {
+	if len(s) > long {
+		size := len(s) + 64 // with room for what closes it
+		for i := range len(s) {
+			if c := s[i]; c == '"' || c == '\\' || c == '\n' || c == '\t' {
+				size++
+			} else if c < ' ' {
+				size += 5
+			}
+		}
+		dst = slices.Grow(dst, size)
+	}
 	dst = append(dst, '"')
 	for i := range len(s) {
 		switch c := s[i]; {

@@ -29,6 +29,18 @@ func TestJSONSpellings(t *testing.T) {
 		string(AppendJSON(nil, value)))
 }
 
+func TestALongTextIsEscapedInOneBuffer(t *testing.T) {
+	for text, buffers := range map[string]float64{"a\x01\"\\\n\t\uFFFD": 1, "\xff\\\uFFFD\x01": 3} { // the latter's mark, escapes and JSON
+		text = strings.Repeat(text, long)
+		var spelled []byte
+		// Under the race detector, slices.Grow allocates twice.
+		assert.LessOrEqual(t, testing.AllocsPerRun(1, func() { spelled = AppendJSONString(nil, text) }), 2*buffers)
+		back := pcommon.NewValueEmpty()
+		require.NoError(t, ParseJSON(string(spelled), back))
+		assert.Zero(t, strings.Compare(text, back.Str()))
+	}
+}
+
 func TestPlainJSON(t *testing.T) {
 	for document, want := range map[string]string{
 		` {"b": 1, "a": 1.0, "b": [null]} `:  `{"b":1,"a":1.0,"b":[null]}`,

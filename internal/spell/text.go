@@ -5,13 +5,18 @@ package spell
 import (
 	"encoding/hex"
 	"errors"
+	"slices"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 )
 
 // escapeMark starts a string that is stored escaped. It is a Unicode noncharacter, so real text
 // has no reason to start with it.
 const escapeMark = "\uFDD0"
+
+// A long text is measured before it is escaped: a buffer that grows by steps would take several times its size.
+const long = 64 << 10
 
 // Text gives s as valid UTF-8, from which ParseText gives s back. One invalid byte in a string
 // column would fail every query that reads it.
@@ -22,7 +27,10 @@ func Text(s string) string {
 	return marked(s)
 }
 
-func marked(s string) string { return string(AppendEscaped([]byte(escapeMark), s)) }
+func marked(s string) string {
+	text := AppendEscaped([]byte(escapeMark), s)
+	return unsafe.String(&text[0], len(text)) // nothing else has these bytes
+}
 
 // ParseText is the inverse of Text.
 func ParseText(stored string) (string, error) {
@@ -35,6 +43,15 @@ func ParseText(stored string) (string, error) {
 // AppendEscaped writes each byte that is not UTF-8 as \xNN and doubles backslashes. The rest stays
 // readable and searchable, which base64 would not.
 func AppendEscaped(dst []byte, s string) []byte {
+	if len(s) > long {
+		size := len(s) + strings.Count(s, `\`)
+		for i, r := range s {
+			if r == utf8.RuneError && !strings.HasPrefix(s[i:], string(utf8.RuneError)) {
+				size += 3
+			}
+		}
+		dst = slices.Grow(dst, size)
+	}
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)
 		switch {

@@ -123,6 +123,10 @@ func (b *batch) finish(ctx context.Context) {
 	b.batches.Put(b)
 }
 
+func (b *batch) limits() registry.Limits {
+	return registry.Limits{Datasets: b.cfg.MaxDatasets, Fields: b.cfg.MaxFields, Columns: b.cfg.MaxColumns}
+}
+
 func (b *batch) extend(ctx context.Context) {
 	var requests []registry.Request
 	for name, w := range b.wishes {
@@ -131,7 +135,7 @@ func (b *batch) extend(ctx context.Context) {
 			Listed: b.contracts[name] != nil,
 		})
 	}
-	limits := registry.Limits{Datasets: b.cfg.MaxDatasets, Fields: b.cfg.MaxFields, Columns: b.cfg.MaxColumns}
+	limits := b.limits()
 	made, _ := b.registry.Extend(ctx, requests, limits) // it logs an outage, and the records go on as they are
 	b.snapshot = b.registry.Snapshot()
 	for _, v := range made {

@@ -80,6 +80,7 @@ type batch struct {
 
 // price returns what e adds to the batch's cost, and what its group adds besides.
 func (b *batch) price(e entry, cost int64) (own, shared int64) {
+	cost += int64(len(e.origin.tag)) // Records share its bytes, but only until they are encoded.
 	switch g := e.origin.group; {
 	case g != nil && b.pipeline.config.KubernetesMetadata && g.takesPods():
 		return cost + g.cost, 0 // Each record may need a resource of its own.

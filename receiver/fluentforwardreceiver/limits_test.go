@@ -223,6 +223,15 @@ func TestDecodedRecordsStayWithinTheBudget(t *testing.T) {
 	})
 }
 
+func TestATagCountsForEachOfItsRecords(t *testing.T) {
+	h := start(t, options{config: smallMemory})
+	h.exchange(pack(list{strings.Repeat("t", maxNameSize), bytes.Repeat(pack(list{1, kv{}}), 200), kv{"chunk", "c"}}))
+	require.Len(t, h.records(), 200)
+	for _, logs := range h.sink.AllLogs() {
+		assert.LessOrEqual(t, int64(logs.LogRecordCount()*maxNameSize), h.server.pipeline.sliceCost)
+	}
+}
+
 func TestConnectionLimit(t *testing.T) {
 	const limit = 2000
 	h := start(t, options{pipes: true, config: func(c *Config) { c.Limits.MaxConnections = limit }})

@@ -80,7 +80,7 @@ func (a *avroSchemas) decoder(ctx context.Context, logs plog.Logs) func(*sarama.
 			return events.Decode(payload)
 		}
 		var datum any
-		if err = writer.shape.check(payload); err == nil {
+		if _, err = writer.shape.check(payload); err == nil {
 			_, err = writer.decoder.Decode(payload, &datum)
 		}
 		if err != nil {
@@ -111,9 +111,7 @@ func (a *avroSchemas) writerOf(ctx context.Context, message []byte) (*writerSche
 	case a.registry == nil:
 		return nil, errors.New("it starts like Avro in Confluent's framing, which needs schema_registry")
 	}
-	a.mu.Lock()
-	writer := a.writers[id]
-	a.mu.Unlock()
+	writer := a.known(id)
 	if writer == nil || writer.unusable != nil && time.Since(writer.fetched) > forgetUnusable {
 		schema, err := a.registry.Schema(ctx, id)
 		if err != nil && !errors.Is(err, registry.ErrUnusable) {
@@ -130,6 +128,13 @@ func (a *avroSchemas) writerOf(ctx context.Context, message []byte) (*writerSche
 		a.mu.Unlock()
 	}
 	return writer, writer.unusable
+}
+
+// known gives nil for a schema that has not been fetched.
+func (a *avroSchemas) known(id int) *writerSchema {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.writers[id]
 }
 
 // resolve wants our full name. Avro would settle for the short one, and then fill a stranger's

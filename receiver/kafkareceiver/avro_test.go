@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -146,6 +147,21 @@ func TestWritersAreResolvedToTheReaderSchema(t *testing.T) {
 	assert.Equal(t, []string{"ours"}, bodiesOf(logs))
 }
 
+func TestOthersMessagesWeighByTheirValues(t *testing.T) {
+	s := newSchemas(t)
+	r := unstarted(t, s.yaml())
+	const items = 10_000
+	sparse := s.message(`{"type": "array", "items": `+record("R", `{"name": "a", "type": "int"}, {"name": "b", "type": "null"}`)+"}",
+		slices.Repeat([]map[string]any{{"a": 0, "b": nil}}, items))
+	text := s.message(`"string"`, strings.Repeat("x", items))
+	for message, values := range map[string]int64{string(sparse): 1 + 3*items, string(text): 1} {
+		assert.Greater(t, r.avro.weigh([]byte(message)), int64(valuesPerByte*items*datumWeight), "until its schema is known")
+		_, err := decodeOne(t, r, []byte(message))
+		require.NoError(t, err)
+		assert.Equal(t, recordWeight+8*int64(len(message))+values*datumWeight, r.avro.weigh([]byte(message)))
+	}
+}
+
 func TestASchemaWithReferences(t *testing.T) {
 	s := newSchemas(t)
 	s.header(record("shop.User", `{"name": "name", "type": "string"}`))
@@ -225,7 +241,7 @@ func FuzzShape(f *testing.F) {
 	f.Add([]byte("\x02\x00\x00\x00\x04\x02a\x0a\x02b\x02c\x12\x01\x02\x00"))
 	f.Add([]byte("\x01\x04\x00\x00\x00\x02\x00\x10\x06\x00\x00"))
 	f.Fuzz(func(t *testing.T, message []byte) {
-		if s.check(message) != nil {
+		if _, err := s.check(message); err != nil {
 			return
 		}
 		var datum any

@@ -7,6 +7,7 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fresnel/fresnel/internal/kafka/registry"
 	"github.com/fresnel/fresnel/internal/signal"
 	"github.com/fresnel/fresnel/internal/weight"
 )
@@ -16,6 +17,8 @@ const (
 	mostValues = 1_000_000
 	// valueWeight is about what pdata holds for one value, and recordWeight for one record.
 	valueWeight, recordWeight = 48, 256
+	// datumWeight is for a value of Avro, which its library first puts in a Go map or slice.
+	datumWeight = 128
 )
 
 // A load is what some messages take of batch::max_in_flight and batch::memory.
@@ -49,8 +52,20 @@ func (r *kafkaReceiver[T]) weighOTLP(message []byte) (int64, error) {
 	return n, weight.Check(n, r.cfg.Batch.Memory, "batch::memory")
 }
 
-// weighAvro guesses from the size, as only the writer's schema says what the bytes are.
-func weighAvro(message []byte) (int64, error) { return recordWeight + 8*int64(len(message)), nil }
+// weigh guesses from the size for our own LogEvent. Another schema may make many values of a byte, and one
+// that has not been fetched yet is taken to make the most.
+func (a *avroSchemas) weigh(message []byte) int64 {
+	var values int64
+	if id, framed := registry.SchemaID(message); framed && a.registry != nil {
+		payload := message[registry.HeaderSize:]
+		if writer := a.known(id); writer == nil {
+			values = mostValuesIn(payload)
+		} else if writer.shape != nil {
+			values, _ = writer.shape.check(payload) // decoding meets the same error
+		}
+	}
+	return recordWeight + 8*int64(len(message)) + datumWeight*values
+}
 
 func plainWeigher(encoding string) func([]byte) (int64, error) {
 	return func(message []byte) (int64, error) {

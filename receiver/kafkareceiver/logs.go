@@ -22,7 +22,7 @@ func specializeForLogs(r *kafkaReceiver[plog.Logs]) {
 	switch r.encoding {
 	case signal.Proto, signal.JSON:
 	case encodingAvro:
-		r.weigh = weighAvro
+		r.weigh = func(message []byte) (int64, error) { return r.avro.weigh(message), nil }
 		r.decoder = func(ctx context.Context, logs plog.Logs) func(*sarama.ConsumerMessage) error {
 			return r.avro.decoder(ctx, logs)
 		}

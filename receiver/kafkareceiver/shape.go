@@ -73,14 +73,17 @@ func (named namedShapes) read(node any) *shape {
 	return s
 }
 
-// check refuses a message that is not whole, or would cost out of all proportion to its size.
-func (s *shape) check(message []byte) error {
-	size := int64(len(message))
-	w := walk{rest: message, values: min(mostValues, baseValues+valuesPerByte*size), copies: baseCopies + copiesPerByte*size}
+func mostValuesIn(message []byte) int64 {
+	return min(mostValues, baseValues+valuesPerByte*int64(len(message)))
+}
+
+// check counts a message's values. It refuses one that is not whole, or would cost out of all proportion to its size.
+func (s *shape) check(message []byte) (values int64, err error) {
+	w := walk{rest: message, values: mostValuesIn(message), copies: baseCopies + copiesPerByte*int64(len(message))}
 	if w.value(s, 0); len(w.rest) > 0 {
-		return fmt.Errorf("%d bytes follow its end", len(w.rest))
+		return 0, fmt.Errorf("%d bytes follow its end", len(w.rest))
 	}
-	return w.err
+	return mostValuesIn(message) - w.values, w.err
 }
 
 // A walk reads zeros after its first error.

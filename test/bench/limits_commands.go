@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"context"
 	"database/sql"
 	"encoding/base64"
 	"errors"
@@ -10,25 +8,12 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	_ "modernc.org/sqlite" // to make a source for `fresnel profile`
-
-	"github.com/fresnel/fresnel/test/harness"
 )
-
-// An ordeal is one run of the binary under the cap, in a folder where ./input is what the function gives.
-type ordeal struct {
-	name    string
-	args    []string
-	input   func() string
-	refusal string // what standard error must say; empty if the input must be taken
-}
 
 // Each is a collector that reads ./input as it starts. ${env:SERVER} answers anything with an empty page.
 var (
@@ -44,7 +29,15 @@ var (
 
 const policyStart = "version: 1\nrules:\n"
 
-var ordeals = []ordeal{
+// A commandLimit is an ordeal that prints nothing in particular.
+type commandLimit struct {
+	name    string
+	args    []string
+	input   func() string
+	refusal string
+}
+
+var commandLimits = []commandLimit{
 	{"policy: 1,000 rules of 700 services", readsPolicy, repeated(policyStart, 1000, "- {owner: a, match: {service: ["+strings.Repeat("a,", 700)+"]}}\n", ""), ""},
 	{"policy: 350 maps of 1,000 keys", readsPolicy, repeated(policyStart, 350, "- {owner: a, match: {attributes: {"+repeated("", 1000, "k#: a,", "")()+"}}}\n", ""), ""},
 	{"policy: a map of 20,000 keys", readsPolicy, repeated("version: 1\nretention:\n", 20_000, "  c#: 3d\n", ""), ""},
@@ -100,7 +93,10 @@ var rollupTask = `- name: t#
 
 // The commands that read a spool or a lake are run on what a killed writer leaves of some strains.
 var (
-	lakeStrains = []string{"records of 16 MiB", "records of 500,000 keys and values", "a million fields in 50 services", "records in 5,000 hours"}
+	lakeStrains = []string{
+		"records of 16 MiB", "records of 16 MiB that are all escapes", "records of 500,000 keys and values", "a million fields in 50 services", "records in 5,000 hours",
+		"2,000 services of 200 fields", "2,000 services of 200 fields, 8 keys of 128 bytes deep",
+	}
 	afterACrash = []ordeal{
 		{name: "spool status", args: strings.Fields("spool status spool")},
 		{name: "spool drain", args: strings.Fields("spool drain spool")},
@@ -116,137 +112,43 @@ var (
 )
 
 // commandLimits gives the peak memory at each limit of a live document or a command, and just past it.
-func (b bench) commandLimits() (figures []figure, err error) {
-	folder, err := os.MkdirTemp("", "fresnel-bench-")
+func (b bench) commandLimits() error {
+	site, err := b.newSite()
 	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(folder)
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
-	defer server.Close()
-	receiver, endpoint, err := b.startCollector(folder, receivePipeline)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = receiver.Kill() }()
-	if err := writeSource(filepath.Join(folder, "source.db")); err != nil {
-		return nil, err
-	}
-	r := ordealSite{b.fresnel, folder, server.URL, endpoint}
-	for _, o := range ordeals {
-		f, err := r.try(o)
-		if err != nil {
-			return nil, err
-		}
-		figures = append(figures, f)
-	}
-	for _, s := range strains {
-		if !slices.Contains(lakeStrains, s.name) {
-			continue
-		}
-		r.folder = filepath.Join(folder, s.name)
-		if err := b.crashAfter(s, r.folder); err != nil {
-			return nil, fmt.Errorf("%s: %w", s.name, err)
-		}
-		for _, o := range afterACrash {
-			o.name += ": " + s.name
-			f, err := r.try(o)
-			if err != nil {
-				return nil, err
-			}
-			figures = append(figures, f)
-		}
-	}
-	return figures, nil
-}
-
-func (b bench) startCollector(folder string, p pipeline) (collector *harness.Process, endpoint string, err error) {
-	if endpoint, err = harness.FreeEndpoint(); err != nil {
-		return nil, "", err
-	}
-	cmd := exec.Command(b.fresnel, "--config", "yaml:"+p.config, "--config", noMetrics)
-	cmd.Dir, cmd.Env = folder, []string{"ENDPOINT=" + endpoint}
-	if collector, err = harness.StartProcess(cmd); err != nil {
-		return nil, "", err
-	}
-	if err := collector.WaitReady(); err != nil {
-		return nil, "", errors.Join(err, collector.Kill())
-	}
-	return collector, endpoint, nil
-}
-
-func (b bench) crashAfter(s strain, folder string) error {
-	if err := os.Mkdir(folder, 0o700); err != nil {
 		return err
 	}
-	writer, endpoint, err := b.startCollector(folder, fullPipeline)
+	defer site.remove()
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
+	defer server.Close()
+	receiver, endpoint, err := site.startCollector(receivePipeline.config)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = receiver.Kill() }()
+	if err := writeSource(filepath.Join(site.folder, "source.db")); err != nil {
+		return err
+	}
+	site.env = []string{"SERVER=" + server.URL, "RECEIVER=" + endpoint}
+	for _, l := range commandLimits {
+		b.try(l.name, small, func() (usage, error) { return site.run(ordeal{args: l.args, input: l.input, refusal: l.refusal}) })
+	}
+	err = b.sparkLimits(site)
+	for _, s := range strains {
+		if slices.Contains(lakeStrains, s.name) && err == nil {
+			err = b.series(s.name, nil, func(site ordealSite) error { return site.crashAfter(s) }, afterACrash)
+		}
+	}
+	return err
+}
+
+func (site ordealSite) crashAfter(s strain) error {
+	writer, endpoint, err := site.startCollector(fullPipeline.config)
 	if err != nil {
 		return err
 	}
 	_, err = sendFrames(endpoint, s.connections, s.frames, s.within)
 	return errors.Join(err, writer.Kill())
 }
-
-// ordealSite is where ordeals run.
-type ordealSite struct{ binary, folder, server, receiver string }
-
-func (r ordealSite) try(o ordeal) (figure, error) {
-	forward, err1 := harness.FreeEndpoint()
-	console, err2 := harness.FreeEndpoint()
-	err := errors.Join(err1, err2)
-	if o.input != nil && err == nil {
-		path, settled := filepath.Join(r.folder, "input"), time.Now().Add(-time.Hour)
-		err = errors.Join(os.WriteFile(path, []byte(o.input()), 0o600), os.Chtimes(path, settled, settled))
-	}
-	if err != nil {
-		return figure{}, err
-	}
-	args := []string{hardLimit, "--core=0", r.binary}
-	for _, arg := range o.args {
-		args = append(args, strings.NewReplacer("$SERVER", r.server, "$RECEIVER", r.receiver).Replace(arg))
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
-	defer cancel()
-	log := &startLog{ready: cancel}
-	cmd := exec.CommandContext(ctx, "prlimit", args...)
-	cmd.Dir, cmd.Stderr, cmd.Env = r.folder, log, []string{softLimit, "SERVER=" + r.server, "FORWARD=" + forward, "CONSOLE=" + console, "HOME=" + r.folder}
-	if err := cmd.Start(); err != nil {
-		return figure{}, err
-	}
-	peakKiB, unwatched := peakAnonymousKiB(cmd.Process.Pid)
-	if err = cmd.Wait(); errors.Is(ctx.Err(), context.Canceled) {
-		err = nil
-	}
-	said, outcome := log.text.String(), "taken"
-	if o.refusal != "" {
-		if outcome, err = "refused", nil; !strings.Contains(said, o.refusal) {
-			err = fmt.Errorf("it should say %q", o.refusal)
-		}
-	} else if strings.Contains(said, "cannot be loaded") { // the console starts all the same
-		err = errors.New("it was refused")
-	}
-	if err = errors.Join(err, unwatched, os.RemoveAll(filepath.Join(r.folder, "fresnel-data"))); err != nil {
-		return figure{}, fmt.Errorf("%s: %w\n%.2000s", o.name, err, said)
-	}
-	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-	return figure{"peak RssAnon, MiB", float64(peakKiB) / 1024, containerMiB, fmt.Sprintf("%s; %s in %.1f s of CPU", o.name, outcome, cpu.Seconds())}, nil
-}
-
-// startLog keeps standard error, and says when a collector has started.
-type startLog struct {
-	text  bytes.Buffer
-	ready func()
-}
-
-func (l *startLog) Write(p []byte) (int, error) {
-	l.text.Write(p)
-	if bytes.Contains(l.text.Bytes(), []byte("Everything is ready")) {
-		l.ready()
-	}
-	return len(p), nil
-}
-
-const noMetrics = "yaml:service::telemetry::metrics: {level: none, readers: []}"
 
 func collectorWith(config string) []string {
 	const least = "yaml:{extensions: {state: }, receivers: {fluent_forward: {endpoint: '${env:FORWARD}'}}, exporters: {nop: }, " +

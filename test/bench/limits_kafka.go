@@ -3,11 +3,14 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sr"
+	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"github.com/fresnel/fresnel/test/harness"
 )
@@ -16,7 +19,7 @@ const writerConfig = `
 extensions:
   state: {url: ./state.db}
 receivers:
-  kafka: {brokers: [%q], group_id: %s, logs: {topics: [%[2]s], encoding: %s}}
+  kafka: {brokers: [%q], group_id: %s, logs: {topics: [%[2]s], encoding: %s}%s}
 processors:
   checksum: {mode: verify}
   schema_evolution: {}
@@ -39,6 +42,14 @@ type kafkaStrain struct {
 
 func jsonArray(values int) []byte { return []byte("[0" + strings.Repeat(",0", values-2) + "]") }
 
+// sparseSchema makes eight values of each byte.
+var sparseSchema = `{"type":"array","items":{"type":"record","name":"r","fields":[{"name":"n","type":"int"}` + numbered(6, `,{"name":"f#","type":"null"}`) + "]}}"
+
+// sparseAvro is in Confluent's framing, with the schema 1.
+func sparseAvro(items int) []byte {
+	return append(binary.AppendVarint([]byte{0, 0, 0, 0, 1}, int64(items)), make([]byte, items+1)...)
+}
+
 var kafkaStrains = []kafkaStrain{
 	{
 		name: "OTLP messages of empty records", encoding: "otlp_proto", messages: crowd, records: mostRecords, partitions: 4, batchBytes: 24 * mib,
@@ -53,52 +64,101 @@ var kafkaStrains = []kafkaStrain{
 		within: func() []byte { return jsonArray(1_000_000) }, past: func() []byte { return jsonArray(10_000_000) },
 	},
 	{
+		name: "others' Avro of a million values in 124 KB", encoding: "avro", messages: 64, records: 1, partitions: 4, batchBytes: 24 * mib,
+		within: func() []byte { return sparseAvro(124_000) }, past: func() []byte { return sparseAvro(126_000) },
+	},
+	{
+		name: "OTLP messages of 63 MiB", encoding: "otlp_proto", messages: 4, records: 1, partitions: 1, batchBytes: 64 * mib,
+		within: func() []byte { return recordOfSize(63 * mib) },
+	},
+	{
 		name: "a record batch that expands to 200 MiB", encoding: "text", messages: 200, records: 1, partitions: 1, batchBytes: 256 * mib,
 		within: func() []byte { return bytes.Repeat([]byte("x"), mib) },
 	},
 }
 
-// kafkaLimits gives a writer's peak memory at the limits of what it reads.
-func (b bench) kafkaLimits() (figures []figure, err error) {
-	err = withBroker(24*mib, func(broker *harness.Kafka) error {
+// A letterStrain has `fresnel replay` empty a dead-letter topic, of one partition.
+type letterStrain struct {
+	name            string
+	letters         int
+	key, value      int // sizes
+	args            string
+	prints, refusal string
+}
+
+var letterStrains = []letterStrain{
+	{name: "replay: a topic of 100 letters of 23 MiB", letters: 100, value: 23 * mib, args: "--config input", prints: "sent: 100, left: 0"},
+	{name: "replay: the same, as their keys", letters: 100, key: 23 * mib, args: "--config input", prints: "sent: 100, left: 0"},
+	{name: "replay: a million empty letters", letters: 1_000_000, args: "--config input", prints: "sent: 1000000, left: 0"},
+	{name: "replay: 100 letters past the producer's limit", letters: 100, value: 23 * mib, args: "--keep", prints: "sent: 0, left: 100", refusal: "left"},
+}
+
+// kafkaLimits gives the peak memory of a writer, and of a replay, at the limits of what they read.
+func (b bench) kafkaLimits() error {
+	return withBroker(65*mib, func(broker *harness.Kafka) error {
 		for i, s := range kafkaStrains {
-			topic := fmt.Sprint("strain-", i)
-			if err := s.fill(broker, topic); err != nil {
-				return fmt.Errorf("%s: %w", s.name, err)
-			}
-			records := s.messages * s.records
-			if s.past != nil {
-				records++ // the event about its dead letter
-			}
-			p := pipeline{config: fmt.Sprintf(writerConfig, broker.Address, topic, s.encoding)}
-			peak, err := b.underCap(s.name, trial{pipeline: p, records: records, offer: func(string) error { return nil }})
-			if err != nil {
-				return err
-			}
-			figures = append(figures, peak)
+			b.try(s.name, small, func() (usage, error) { return b.read(s, broker, fmt.Sprint("strain-", i)) })
+		}
+		for i, s := range letterStrains {
+			b.try(s.name, small, func() (usage, error) { return b.replay(s, broker, fmt.Sprint("letters-", i)) })
 		}
 		return nil
 	})
-	return figures, err
 }
 
-func (s kafkaStrain) fill(broker *harness.Kafka, topic string) error {
+func (b bench) read(s kafkaStrain, broker *harness.Kafka, topic string) (usage, error) {
+	values, records := slices.Repeat([][]byte{s.within()}, s.messages), s.messages*s.records
+	if s.past != nil {
+		values, records = slices.Insert(values, 0, s.past()), records+1 // the event about its dead letter
+	}
+	err := fill(broker, topic, s.batchBytes, len(values), func(i int) *kgo.Record { return &kgo.Record{Value: values[i], Partition: int32(i % s.partitions)} })
+	if err != nil {
+		return usage{}, err
+	}
+	settings := ""
+	if s.encoding == "avro" {
+		registry := srfake.New()
+		defer registry.Close()
+		registry.SeedSchema("others-value", 1, 1, sr.Schema{Schema: sparseSchema})
+		settings = fmt.Sprintf(", schema_registry: {url: %q}", registry.URL())
+	}
+	p := pipeline{config: fmt.Sprintf(writerConfig, broker.Address, topic, s.encoding, settings)}
+	return b.runIn(small, trial{pipeline: p, records: records, offer: func(string) error { return nil }})
+}
+
+func (b bench) replay(s letterStrain, broker *harness.Kafka, topic string) (usage, error) {
+	key, value := make([]byte, s.key), make([]byte, s.value)
+	note := []kgo.RecordHeader{{Key: "fresnel.dead_letter", Value: []byte(`{"version":1,"component":"exporters::kafka","signal":"logs","encoding":"avro","reason":"too_large","topic":"mended"}`)}}
+	err := fill(broker, topic, 24*mib, s.letters, func(int) *kgo.Record { return &kgo.Record{Key: key, Value: value, Headers: note} })
+	if err != nil {
+		return usage{}, err
+	}
+	site, err := b.newSite()
+	if err != nil {
+		return usage{}, err
+	}
+	defer site.remove()
+	return site.run(ordeal{
+		args:   strings.Fields(fmt.Sprintf("replay --brokers %s --from-topic %s %s", broker.Address, topic, s.args)),
+		input:  func() string { return "exporters: {kafka: {producer: {max_message_bytes: 24MiB}}}" },
+		prints: s.prints, refusal: s.refusal,
+	})
+}
+
+func fill(broker *harness.Kafka, topic string, batchBytes int32, messages int, message func(int) *kgo.Record) error {
 	if err := broker.CreateTopics(topic); err != nil {
 		return err
 	}
 	client, err := kgo.NewClient(kgo.SeedBrokers(broker.Address), kgo.DefaultProduceTopic(topic), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.ProducerBatchMaxBytes(s.batchBytes), kgo.BrokerMaxWriteBytes(1<<30), kgo.ProducerBatchCompression(kgo.ZstdCompression()), kgo.ManualFlushing())
+		kgo.ProducerBatchMaxBytes(batchBytes), kgo.BrokerMaxWriteBytes(1<<30), kgo.ProducerBatchCompression(kgo.ZstdCompression()),
+		kgo.ManualFlushing(), kgo.MaxBufferedRecords(messages))
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	values := slices.Repeat([][]byte{s.within()}, s.messages)
-	if s.past != nil {
-		values = slices.Insert(values, 0, s.past())
-	}
 	var produced kgo.FirstErrPromise
-	for i, value := range values {
-		client.Produce(context.Background(), &kgo.Record{Value: value, Partition: int32(i % s.partitions)}, produced.Promise())
+	for i := range messages {
+		client.Produce(context.Background(), message(i), produced.Promise())
 	}
 	if err := client.Flush(context.Background()); err != nil {
 		return err

@@ -3,13 +3,10 @@ package main
 import (
 	"bytes"
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"math/rand/v2"
+	"io"
 	"net/http"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -18,14 +15,13 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/fresnel/fresnel/test/harness"
 )
 
 const (
-	// budget is what admission and the kafka receiver make of softLimit.
+	// budget is what admission and the kafka receiver make of the small container.
 	budget = 409 * mib / 4
 	// crowd is how many requests come at once.
 	crowd = 8
@@ -47,7 +43,7 @@ processors:
 exporters:
   nop:
   parquet: {url: ./lake, spool: {directory: ./spool}, state: state}
-  kafka: {brokers: [%q], logs: {topic: strain, encoding: avro}, producer: {max_message_bytes: 24MiB}}
+  kafka: {brokers: [%q], logs: {topic: strain, encoding: avro}, producer: {max_message_bytes: %d}, topic_from_attribute: topic}
 service:
   extensions: [admission, state]
   pipelines:
@@ -58,49 +54,6 @@ service:
 	agent      = "logs: {receivers: [otlp], processors: [checksum, spool], exporters: [nop]}"
 	gateway    = "logs: {receivers: [otlp], processors: [policy], exporters: [kafka]}"
 )
-
-// within puts fields in the message at a path of field numbers.
-func within(fields []byte, path ...protowire.Number) []byte {
-	for _, number := range slices.Backward(path) {
-		fields = protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), fields)
-	}
-	return fields
-}
-
-// emptyItems are records or spans, which have the same numbers.
-func emptyItems(n int) []byte { return within(bytes.Repeat(within(nil, 2), n), 1, 2) }
-
-func emptyPoints(n int) []byte { return within(bytes.Repeat(within(nil, 1), n), 1, 2, 2, 5) }
-
-func emptyJSON(n int) []byte {
-	return []byte(`{"resourceLogs":[{"scopeLogs":[{"logRecords":[{}` + strings.Repeat(",{}", n-1) + "]}]}]}")
-}
-
-func recordOfKeys(n int) []byte {
-	var record []byte
-	for i := range n {
-		record = append(record, within(slices.Concat(within([]byte(strconv.Itoa(i)), 1), within(nil, 2, 1)), 6)...)
-	}
-	return within(record, 1, 2, 2)
-}
-
-// recordOfSize has a body that compresses only to half.
-func recordOfSize(n int) []byte {
-	noise := make([]byte, n/2)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	return within(hex.AppendEncode(nil, noise), 1, 2, 2, 5, 1)
-}
-
-func jsonBodies(n int) []byte {
-	body := slices.Concat([]byte(`{"a":`), jsonArray(mib/2-4), []byte("}"))
-	return within(bytes.Repeat(within(body, 2, 5, 1), n), 1, 2)
-}
-
-// sharing gives records whose resource takes a mebibyte.
-func sharing(n int) []byte {
-	attribute := slices.Concat(within([]byte("k"), 1), within(bytes.Repeat([]byte("x"), mib), 2, 1))
-	return within(slices.Concat(within(attribute, 1, 1), within(bytes.Repeat(within(nil, 2), n), 2)), 1)
-}
 
 // An otlpStrain sends a crowd of requests that each take nearly all of a limit, after one that is past it.
 type otlpStrain struct {
@@ -127,50 +80,73 @@ var otlpStrains = []otlpStrain{
 	{"the same through a gateway", gateway, logSignal, "", recordOfKeys, 1_000_000, 1},
 	{"a resource that takes 4 GiB when it is repeated", logsToLake, logSignal, "", sharing, 4000, 4000},
 	{"the same resource through a gateway", gateway, logSignal, "", sharing, 200, 200},
+	{"a resource that takes 64 MiB over its hours", logsToLake, logSignal, "", sharingOverHours, 60, 60},
 	{"JSON bodies of 1 MiB, parsed", parsing, logSignal, "", jsonBodies, 11, 11},
 	{"JSON bodies through a gateway", gateway, logSignal, "", jsonBodies, 19, 19},
 	{"records of 19 MiB to the lake", logsToLake, logSignal, "/v1/logs", recordOfSize, 19 * mib, 1},
 	{"the same to an agent's spool", agent, logSignal, "", recordOfSize, 19 * mib, 1},
 	{"the same through a gateway", gateway, logSignal, "", recordOfSize, 19 * mib, 1},
+	{"19 MiB of escapes to the lake", logsToLake, logSignal, "/v1/logs", recordOfEscapes, 19 * mib, 1},
+	{"the same escapes through a gateway", gateway, logSignal, "", recordOfEscapes, 19 * mib, 1},
+}
+
+// An otlpRun is how a strain is run.
+type otlpRun struct {
+	otlpStrain
+	senders            int
+	grpcMiB, kafkaSize int // the largest message of each
+	in                 container
+}
+
+// specialRuns need other settings than otlpStrains have.
+var specialRuns = []otlpRun{
+	{otlpStrain{"JSON that nests 10,000 messages, from 200 senders", logsToLake, logSignal, "/v1/logs", nestedJSON, 4990, 1}, 200, 20, 24 * mib, small},
+	{otlpStrain{"the same nesting to an agent's spool", agent, logSignal, "/v1/logs", nestedJSON, 4990, 1}, 200, 20, 24 * mib, small},
+	{otlpStrain{"a Kafka message of 63 MiB from a gateway", gateway, logSignal, "", recordOfSize, 63 * mib, 1}, 1, 72, 64 * mib, small},
+	{otlpStrain{"a dead letter of 63 MiB in a gateway", gateway, logSignal, "", recordOfSize, 63 * mib, 1}, 1, 72, 24 * mib, small},
+	{otlpStrain{"records for 1,001 topics through a gateway", gateway, logSignal, "", forTopics, 1001, 1001}, 1, 20, 24 * mib, small},
 }
 
 // otlpLimits gives the peak memory of each tier at the limits of an OTLP request.
-func (b bench) otlpLimits() (figures []figure, err error) {
+func (b bench) otlpLimits() error {
 	root, err := harness.Root()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	err = withBroker(24*mib, func(broker *harness.Kafka) error {
+	var runs []otlpRun
+	for _, s := range otlpStrains {
+		runs = append(runs, otlpRun{s, crowd, 20, 24 * mib, small})
+	}
+	return withBroker(65*mib, func(broker *harness.Kafka) error {
 		if err := broker.CreateTopics("strain"); err != nil {
 			return err
 		}
-		for _, s := range otlpStrains {
-			protocol, size := "http", ""
-			if s.path == "" {
-				protocol, size = "grpc", ", max_recv_msg_size_mib: 20"
-			}
-			p := pipeline{signal: s.signal, config: fmt.Sprintf(admitting, protocol, size, root+"/examples/policy.yaml", broker.Address, s.pipeline)}
-			if strings.Contains(s.pipeline, "parquet") {
-				p.filled = []string{"*"}
-			}
-			admission := "ADMISSION={}"
-			if s.pipeline == parsing { // what it takes apart is not weighed
-				admission = "ADMISSION={memory: 12MiB}"
-			}
-			peak, err := b.underCap(s.name, trial{pipeline: p, env: []string{admission}, records: crowd * s.items, offer: s.offer})
-			if err != nil {
-				return err
-			}
-			figures = append(figures, peak)
+		for _, r := range append(runs, specialRuns...) {
+			b.try(r.name, r.in, func() (usage, error) { return b.runIn(r.in, r.trial(root, broker.Address)) })
 		}
 		return nil
 	})
-	return figures, err
+}
+
+func (r otlpRun) trial(root, broker string) trial {
+	protocol, size := "http", ""
+	if r.path == "" {
+		protocol, size = "grpc", fmt.Sprint(", max_recv_msg_size_mib: ", r.grpcMiB)
+	}
+	p := pipeline{signal: r.signal, config: fmt.Sprintf(admitting, protocol, size, root+"/examples/policy.yaml", broker, r.kafkaSize, r.pipeline)}
+	if strings.Contains(r.pipeline, "parquet") {
+		p.filled = []string{"*"}
+	}
+	admission := "ADMISSION={}"
+	if r.pipeline == parsing { // what it takes apart is not weighed
+		admission = "ADMISSION={memory: 12MiB}"
+	}
+	return trial{pipeline: p, env: []string{admission}, records: r.senders * r.items, offer: r.offer}
 }
 
 var errBusy = errors.New("try again")
 
-func (s otlpStrain) offer(endpoint string) error {
+func (s otlpRun) offer(endpoint string) error {
 	if s.pipeline != gateway { // which has no limit on a repeated resource
 		if err := s.send(endpoint, s.request(2*s.most)); err == nil || errors.Is(err, errBusy) {
 			return errors.New("a request past the limit was not refused for good")
@@ -178,7 +154,7 @@ func (s otlpStrain) offer(endpoint string) error {
 	}
 	request := s.request(s.most)
 	var senders errgroup.Group
-	for range crowd {
+	for range s.senders {
 		senders.Go(func() error {
 			for deadline := time.Now().Add(5 * time.Minute); ; time.Sleep(time.Second) {
 				if err := s.send(endpoint, request); !errors.Is(err, errBusy) || time.Now().After(deadline) {
@@ -209,7 +185,8 @@ func (s otlpStrain) send(endpoint string, request []byte) error {
 	case http.StatusServiceUnavailable:
 		return errBusy
 	default:
-		return errors.New(response.Status)
+		cause, _ := io.ReadAll(response.Body) // it only explains
+		return fmt.Errorf("%s: %q", response.Status, cause)
 	}
 }
 

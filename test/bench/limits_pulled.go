@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -27,25 +29,28 @@ type errand struct {
 	refusal string
 	// play sets up files and servers, starts the collector, and returns once the work is done.
 	play func(*stage) error
+	in   container // small, if unset
 }
 
 // pulledLimits gives the peak memory at each limit of those components. A query's worker has its own cap, and is left out.
-func (b bench) pulledLimits() (figures []figure, err error) {
-	for _, o := range slices.Concat(keeperErrands, workflowErrands, importErrands, azureErrands, lakeErrands) {
-		used, err := o.run(b.fresnel)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", o.name, err)
-		}
-		figures = append(figures, figure{"peak RssAnon, MiB", float64(used.peakKiB) / 1024, containerMiB, fmt.Sprintf("%s; %.1f s of CPU", o.name, used.cpu.Seconds())})
+func (b bench) pulledLimits() error {
+	b.runErrands(slices.Concat(keeperErrands, workflowErrands, ldapErrands, importErrands, azureErrands, lakeErrands, pageErrands))
+	return nil
+}
+
+func (b bench) runErrands(errands []errand) {
+	for _, o := range errands {
+		b.try(o.name, cmp.Or(o.in, small), func() (usage, error) { return o.run(b.fresnel) })
 	}
-	return figures, nil
 }
 
 // A stage is one errand's folder, stand-in servers and collector.
 type stage struct {
 	*harness.Process
 	binary, folder    string
+	in                container
 	endpoint, metrics string // the first is ${env:ENDPOINT}
+	console           string // where it is not at endpoint
 	trouble           error  // of setting up, which start reports
 	env               []string
 	servers           []func()
@@ -59,7 +64,7 @@ var errNotStarted = errors.New("the collector did not start")
 var warning = regexp.MustCompile(`\t(warn|error)\t.*`)
 
 func (o errand) run(binary string) (_ usage, err error) {
-	s := &stage{binary: binary}
+	s := &stage{binary: binary, in: cmp.Or(o.in, small)}
 	if s.folder, err = os.MkdirTemp("", "fresnel-bench-"); err != nil {
 		return usage{}, err
 	}
@@ -124,9 +129,27 @@ func (s *stage) serve(answer func(*http.Request) string) string {
 	return server.URL
 }
 
+// listen gives the address of a server that speaks to each client until that hangs up.
+func (s *stage) listen(speak func(net.Conn)) (address string) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if s.note(err); err != nil {
+		return ""
+	}
+	s.servers = append(s.servers, func() { _ = listener.Close() })
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			go func() {
+				defer conn.Close()
+				speak(conn)
+			}()
+		}
+	}()
+	return listener.Addr().String()
+}
+
 // start takes the parts of a config, which are merged.
 func (s *stage) start(configs ...string) (err error) {
-	argv := []string{hardLimit, s.binary, "--config", harness.MetricsConfig(s.metrics)}
+	argv := append(s.in.under(), s.binary, "--config", harness.MetricsConfig(s.metrics))
 	for i, config := range configs {
 		name := fmt.Sprint("config", i, ".yaml")
 		s.write(name, config)
@@ -135,8 +158,8 @@ func (s *stage) start(configs ...string) (err error) {
 	if s.trouble != nil {
 		return s.trouble
 	}
-	cmd := exec.Command("prlimit", argv...)
-	cmd.Dir, cmd.Env = s.folder, append([]string{softLimit, "ENDPOINT=" + s.endpoint}, s.env...)
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env = s.folder, append([]string{"ENDPOINT=" + s.endpoint}, s.env...)
 	if s.Process, err = harness.StartProcess(cmd); err != nil {
 		return err
 	}

@@ -69,19 +69,27 @@ var importErrands = []errand{
 	{name: "rollup: a period of 500,000 rows", play: func(s *stage) error { return s.rollUp(1, 500_000, "'x'") }},
 	{name: "rollup: 16 tasks, periods of 20 MB", play: func(s *stage) error { return s.rollUp(16, 5000, "repeat('x', 4000)") }},
 	{name: "rollup: 10 rows of 15 MiB", play: func(s *stage) error { return s.rollUp(1, 10, "repeat('x', 15 * 1048576 - 100)") }},
+	{name: "rollup: 16 tasks, rows of 15 MiB", play: func(s *stage) error { return s.rollUp(16, 3, "repeat('x', 15 * 1048576 - 100)") }},
 	{name: "rollup: a row past 32 MiB", refusal: "a row of the result is 33 MiB", play: func(s *stage) error {
 		s.write("fresnel-data/lake/empty", "")
 		return s.runTasks(numbered(1, rollupOf(1, "repeat('x', 33 * 1048576)")), 0)
 	}},
-	{name: "database_stats: 16 servers of 50,000 statements and 50,000 indexes", play: func(s *stage) error { return s.readStats(16, 50_000) }},
-	{name: "database_stats: past those", refusal: "more than 50000 tables", play: func(s *stage) error { return s.readStats(1, 50_001) }},
+	{name: "database_stats: 16 servers of 50,000 statements and 50,000 indexes", play: func(s *stage) error { return s.readStats(16, 1, 50_000, "") }},
+	{name: "database_stats: past those", refusal: "more than 50000 tables", play: func(s *stage) error { return s.readStats(1, 1, 50_001, "") }},
+	{name: "database_stats: 64 databases at once, each at every limit", play: func(s *stage) error {
+		return s.readStats(1, 64, 50_000, "max_connections: 64, max_queries: 500, max_tables: 2000,")
+	}},
 	{name: "table_profiler: past 1,000,000 rows", play: func(s *stage) error {
 		s.table(1_000_001, "n, n % 7 AS kind, n * 0.5 AS amount, hex(n) AS code")
-		return s.profile()
+		return s.profile("")
 	}},
 	{name: "table_profiler: a sample of 10,000 rows of 60 KB", play: func(s *stage) error {
 		s.table(10_000, "n"+numbered(30, ", n || printf('%.2000c', 'x') AS c#"))
-		return s.profile()
+		return s.profile("")
+	}},
+	{name: "table_profiler: 2,200 windows of 100 columns", play: func(s *stage) error {
+		s.table(22_000, "datetime('now', -(n * 6) || ' minutes') AS created_at"+numbered(100, ", (n + #) % 1000 * 0.5 AS c#"))
+		return cmp.Or(s.profile("created_column: created_at, interval: 1h, backfill: 2200h, history: 2200h,"), s.reach(2200*100, "receiver_accepted_metric_points"))
 	}},
 }
 
@@ -159,32 +167,28 @@ func (s *stage) followLogs(files int) error {
 	return s.trouble
 }
 
-func (s *stage) profile() error {
-	if err := s.pull("table_profiler", "{source: source.db, schedule: together}", "logs", "metrics"); err != nil {
+func (s *stage) profile(settings string) error {
+	if err := s.pull("table_profiler", "{"+settings+" source: source.db, schedule: together}", "logs", "metrics"); err != nil {
 		return err
 	}
 	return s.reach(1, "receiver_accepted_metric_points")
 }
 
 // readStats waits for two rounds, since the first has nothing to compare with.
-func (s *stage) readStats(servers, entries int) error {
+func (s *stage) readStats(servers, databases, entries int, settings string) error {
 	var urls []string
 	for range servers {
-		urls = append(urls, fmt.Sprintf("'postgres://monitor@%s/shop?sslmode=disable'", s.servePostgres(entries)))
+		urls = append(urls, fmt.Sprintf("'postgres://monitor@%s/shop?sslmode=disable'", s.servePostgres(databases, entries)))
 	}
-	if err := s.runTasks("- {name: t, kind: database_stats, every: 1s, query_timeout: 5m, urls: ["+strings.Join(urls, ", ")+"]}", 0); err != nil {
+	if err := s.runTasks("- {name: t, kind: database_stats, every: 1s, query_timeout: 5m, "+settings+" urls: ["+strings.Join(urls, ", ")+"]}", 0); err != nil {
 		return err
 	}
 	return cmp.Or(s.reach(servers*400, "receiver_accepted_metric_points"), s.reach(2, runs))
 }
 
-// servePostgres stands in for a server with one database, whose statements are all long, and all run between two rounds.
-func (s *stage) servePostgres(entries int) (address string) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if s.note(err); err != nil {
-		return ""
-	}
-	s.servers, address = append(s.servers, func() { _ = listener.Close() }), listener.Addr().String()
+// servePostgres stands in for a server whose statements are all long, and all run between two rounds. If it has
+// several databases, each also has the most tables that are read, and changes 1,000 indexes a round.
+func (s *stage) servePostgres(databases, entries int) (address string) {
 	var rounds atomic.Int64
 	text := "SELECT " + filling(1990, "orders.column_#, ")
 	answer := func(query string) (count int, row func(n string) []string) {
@@ -195,32 +199,36 @@ func (s *stage) servePostgres(entries int) (address string) {
 		case has("pg_postmaster_start_time"):
 			return only(address, "1", "2", "1")
 		case has("datistemplate"):
-			return only("shop")
+			return databases, func(n string) []string { return []string{"shop" + n} }
+		case has("pg_total_relation_size") && databases > 1:
+			return 2000, func(n string) []string { return []string{"public.orders_" + n, n, "0"} }
+		case has("pg_stat_get_numscans") && databases > 1:
+			scans := strconv.FormatInt(rounds.Load()*1_000_000, 10)
+			return 1000, func(n string) []string { return []string{"", n, "public.orders_" + n, scans, scans} }
 		case has("extnamespace"):
 			return only("public", "11")
 		case has(".pg_stat_statements"):
 			calls := strconv.FormatInt(rounds.Add(1)*1_000_000, 10)
 			return entries, func(n string) []string {
-				return []string{"shop", n, "1", "123456789012345" + n, text, calls, calls, calls, calls}
+				number, _ := strconv.Atoi(n) // it is empty for the description
+				return []string{fmt.Sprint("shop", number%databases), n, "1", "123456789012345" + n, text, calls, calls, calls, calls}
 			}
 		case has("indkey"):
+			round := strconv.FormatInt(rounds.Load(), 10)
 			return entries, func(n string) []string {
+				if databases > 1 && len(n) == 3 && n < "600" { // 500 are dropped, and as many made
+					return []string{"public.orders_" + n, "by_day_" + round, "day"}
+				}
 				return []string{"public.orders_" + n, "orders_" + n + "_pkey", "tenant_id, id"}
 			}
 		}
 		return 0, func(string) []string { return []string{""} }
 	}
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go speakPostgres(conn, answer)
-		}
-	}()
-	return address
+	return s.listen(func(conn net.Conn) { speakPostgres(conn, answer) })
 }
 
 // speakPostgres answers with columns of text, until the client hangs up.
 func speakPostgres(conn net.Conn, answer func(query string) (int, func(string) []string)) {
-	defer conn.Close()
 	backend, ready := pgproto3.NewBackend(conn, conn), &pgproto3.ReadyForQuery{TxStatus: 'I'}
 	_, err := backend.ReceiveStartupMessage()
 	backend.Send(&pgproto3.AuthenticationOk{})

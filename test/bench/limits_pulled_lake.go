@@ -79,17 +79,11 @@ service: {extensions: [state], pipelines: {logs: {receivers: [otlp], exporters: 
 		return s.download("SELECT repeat('x', 33 * 1048576)", http.StatusUnprocessableEntity)
 	}},
 	{name: "console: 8 days of 5,000 alerts of 3.5 KB", play: func(s *stage) error {
-		console := s.freeEndpoint()
-		err := s.start(fromOTLP, fmt.Sprintf(`
-extensions: {console: {endpoint: %q, query: {timeout: 80s, max_memory: 768MiB}}}
-exporters: {parquet: {flush_interval: 1s}}
-service: {extensions: [console], pipelines: {logs: {receivers: [otlp], exporters: [parquet]}}}`, console))
+		err := s.writeAndServe()
 		for day := 0; day < 8 && err == nil; day++ {
 			err = s.sendAlerts(5000, time.Now().AddDate(0, 0, -day), 0)
 		}
-		time.Sleep(3 * time.Second) // for the last flush
-		s.endpoint = console
-		return cmp.Or(err, s.get(1, "/alerts", http.StatusOK), s.get(4, "/api/v1/alerts", http.StatusOK, http.StatusServiceUnavailable))
+		return cmp.Or(err, s.openConsole(8*5000), s.get(1, "/alerts", http.StatusOK), s.get(4, "/api/v1/alerts", http.StatusOK, http.StatusServiceUnavailable))
 	}},
 }
 

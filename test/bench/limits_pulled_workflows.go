@@ -49,6 +49,7 @@ var workflowErrands = []errand{
 // fleet is what a stand-in for Airflow says of each of its 8 DAGs, and the directory.
 type fleet struct {
 	people, source string
+	ldap           string // the directory's setting, in place of people
 	tasks          string // each with a comma after it
 	runs           int    // of the first DAG
 }
@@ -78,7 +79,7 @@ func (s *stage) govern(f fleet) error {
 		}
 		return source
 	})
-	directory := ""
+	directory := f.ldap
 	if f.people != "" {
 		s.write("people.csv", f.people)
 		directory = "file: people.csv"

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -26,6 +27,8 @@ type bench struct {
 	rounds        int
 	memoryRecords int
 	soakFor       time.Duration
+	only          *regexp.Regexp // or nil
+	report        func(figure)   // for a scenario whose figures come one by one
 }
 
 // figure is one result, and the most that it may be.
@@ -56,23 +59,29 @@ func run() (missed bool, err error) {
 	}
 	fmt.Printf("%s/%s, %d cores; CPU is the best of %d rounds of %d records\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.rounds, b.records)
 	for _, s := range chosen {
+		b.report = func(f figure) { missed = !f.print(s.name) || missed }
 		figures, err := s.measure(b)
 		if err != nil {
 			return false, fmt.Errorf("%s: %w", s.name, err)
 		}
 		for _, f := range figures {
-			if f.target == noTarget {
-				fmt.Printf("%-15s %-22s %8.2f  %s\n", s.name, f.name, f.value, f.detail)
-				continue
-			}
-			verdict := "ok"
-			if !(f.value <= f.target) { // NaN misses too
-				verdict, missed = "MISSED", true
-			}
-			fmt.Printf("%-15s %-22s %8.2f  at most %-5g %-6s  %s\n", s.name, f.name, f.value, f.target, verdict, f.detail)
+			b.report(f)
 		}
 	}
 	return missed, nil
+}
+
+func (f figure) print(scenario string) (met bool) {
+	if f.target == noTarget {
+		fmt.Printf("%-15s %-22s %8.2f  %s\n", scenario, f.name, f.value, f.detail)
+		return true
+	}
+	verdict := "MISSED"
+	if met = f.value <= f.target; met { // NaN misses
+		verdict = "ok"
+	}
+	fmt.Printf("%-15s %-22s %8.2f  at most %-5g %-6s  %s\n", scenario, f.name, f.value, f.target, verdict, f.detail)
+	return met
 }
 
 func fromFlags() (b bench, chosen []scenario, err error) {
@@ -88,6 +97,10 @@ func fromFlags() (b bench, chosen []scenario, err error) {
 	flag.IntVar(&b.rounds, "rounds", 5, "rounds of a CPU comparison")
 	flag.IntVar(&b.memoryRecords, "memory-records", 10_000_000, "records for audit, console, upkeep and the long memory run; the short one has a tenth")
 	flag.DurationVar(&b.soakFor, "soak", 20*time.Minute, "how long the soak lasts")
+	flag.Func("only", "run only the trials of limits whose names match this `regexp`", func(text string) (err error) {
+		b.only, err = regexp.Compile(text)
+		return err
+	})
 	seed := flag.Uint64("seed", 1, "the workload's seed")
 	logs := flag.String("logs", "", "take lines from the *.log files in this `folder`, instead of generating them")
 	stock := flag.String("stock", "", "a stock Collector's `binary`, instead of building one in .tools/")

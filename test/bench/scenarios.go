@@ -42,16 +42,22 @@ var scenarios = []scenario{
 	{"acks", bench.acks},
 	{"cores", bench.cores},
 	{"volume", bench.volume},
-	{"limits", bench.limits},
-	{"limits-otlp", bench.otlpLimits},
-	{"limits-kafka", bench.kafkaLimits},
-	{"limits-commands", bench.commandLimits},
-	{"limits-pulled", bench.pulledLimits},
+	{"limits", reporting(bench.limits)},
+	{"limits-otlp", reporting(bench.otlpLimits)},
+	{"limits-kafka", reporting(bench.kafkaLimits)},
+	{"limits-commands", reporting(bench.commandLimits)},
+	{"limits-lake", reporting(bench.lakeLimits)},
+	{"limits-pulled", reporting(bench.pulledLimits)},
 	{"audit", bench.audit},
 	{"console", bench.console},
 	{"upkeep", bench.upkeep},
 	{"tiers", bench.tiers},
 	{"soak", bench.soak},
+}
+
+// reporting is for a scenario that reports its own figures.
+func reporting(measure func(bench) error) func(bench) ([]figure, error) {
+	return func(b bench) ([]figure, error) { return nil, measure(b) }
 }
 
 // A pipeline is a config whose receiver listens at ${env:ENDPOINT}.

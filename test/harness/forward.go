@@ -25,10 +25,10 @@ func NewFrame(tag string, id int, entries []byte, count int) Frame {
 	return withChunk(msgp.AppendInt(msgp.AppendString(b, "size"), count), id)
 }
 
-// NewGzipFrame is NewFrame for entries that are compressed.
-func NewGzipFrame(tag string, id int, compressed []byte) Frame {
+// NewCompressedFrame is NewFrame for entries that are compressed.
+func NewCompressedFrame(tag string, id int, method string, compressed []byte) Frame {
 	b := msgp.AppendMapHeader(packed(tag, compressed), 2)
-	return withChunk(msgp.AppendString(msgp.AppendString(b, "compressed"), "gzip"), id)
+	return withChunk(msgp.AppendString(msgp.AppendString(b, "compressed"), method), id)
 }
 
 // NewMessage sends one entry in Message mode, as loggers in applications do.

@@ -120,6 +120,12 @@ func TestLetterThatIsLeftInATopicHoldsUpNoOther(t *testing.T) {
 	assert.Equal(t, []string{"b", "a"}, values(cluster.Read("logs")))
 }
 
+func TestALetterCountsWithItsKeyAndHeaders(t *testing.T) {
+	half := make([]byte, mostAtOnce/2)
+	assert.Greater(t, sizeOf(&sarama.ConsumerMessage{Key: half, Headers: []*sarama.RecordHeader{{Value: half}}}), mostAtOnce)
+	assert.Less(t, mostAtOnce/sizeOf(new(sarama.ConsumerMessage)), 20_000, "empty letters at once")
+}
+
 func TestATopicMayEndInATransactionMarker(t *testing.T) {
 	cluster := kafkatest.New(t, kfake.SeedTopics(1, "logs", "dead"))
 	cluster.Serve("dead", []kafkatest.Batch{{Producer: 1, Records: []*kgo.Record{wrapped(letter("c", "logs", "a"))}}, {Producer: 1, Commit: true}})

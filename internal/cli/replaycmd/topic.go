@@ -35,7 +35,11 @@ func (r *replay) topic(ctx context.Context, name string) error {
 	if r.cluster == nil {
 		return fmt.Errorf("--from-topic: %w", errNoCluster)
 	}
-	client, err := r.cluster.NewClient(func(conf *sarama.Config) { conf.Consumer.Return.Errors = true })
+	client, err := r.cluster.NewClient(func(conf *sarama.Config) {
+		conf.Consumer.Return.Errors = true
+		// Letters are often the largest messages, and may expand a thousandfold. A broker sends one batch even if it is larger.
+		conf.ChannelBufferSize, conf.Consumer.Fetch.Default = 0, 4<<10
+	})
 	if err != nil {
 		return err
 	}
@@ -119,7 +123,7 @@ func (t *letterTopic) read(ctx context.Context, s stretch) error {
 				return <-from.Errors() // sarama says why before it closes both
 			}
 			if letter, err := letters.Unwrap(message); err == nil {
-				batch, size = append(batch, letter), size+len(letter.Value)+len(letter.Error)
+				batch, size = append(batch, letter), size+sizeOf(message)
 			} else {
 				// It is not copied to the end: the topic may be one of data, named by mistake.
 				t.leave(fmt.Sprintf("topic %s, partition %d, offset %d", t.name, s.partition, message.Offset), err)
@@ -134,6 +138,15 @@ func (t *letterTopic) read(ctx context.Context, s stretch) error {
 		}
 	}
 	return nil
+}
+
+// sizeOf is about what a letter takes in memory, on its way to the producer too.
+func sizeOf(m *sarama.ConsumerMessage) int {
+	size := 1000 + len(m.Key) + len(m.Value)
+	for _, h := range m.Headers {
+		size += 100 + len(h.Key) + len(h.Value)
+	}
+	return size
 }
 
 // pastMarkers gives the offset after the transaction markers at s.next. They take offsets and give no

@@ -172,11 +172,19 @@ func (b *Builder) Finish(label string) []byte {
 			dst = appendSized(dst, v.column.Source)
 			dst = appendSized(dst, v.steps)
 		}
-		*v = vector{column: v.column, steps: v.steps[:0]}
+		*v = vector{column: v.column, steps: Emptied(v.steps)}
 	}
 	b.vectors, b.rows, b.size, b.spelled = b.vectors[:b.fixed], 0, 0, 0
 	clear(b.added)
 	return dst
+}
+
+// Emptied gives a buffer for use again, unless one large record has made it too large to keep.
+func Emptied[B ~[]byte](buffer B) B {
+	if cap(buffer) > 4<<20 {
+		return nil
+	}
+	return buffer[:0]
 }
 
 func appendSized[T string | []byte](dst []byte, value T) []byte {

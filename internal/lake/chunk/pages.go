@@ -1,10 +1,13 @@
 package chunk
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -27,6 +30,7 @@ var compressors = sync.Pool{New: func() any {
 
 // pageWriter writes column chunks, one after another, in buffers that it keeps.
 type pageWriter struct {
+	out    io.Writer
 	offset int // in the file
 
 	leaf         leaf
@@ -36,7 +40,7 @@ type pageWriter struct {
 	definitions  levels
 	count        int    // of the page's values, nulls included
 	nullsBefore  int64  // in earlier pages
-	done         []byte // the pages so far, which wait for the dictionary that goes before them
+	waiting      []byte // the pages so far, if a dictionary must go before them
 	page, packed []byte
 	err          error
 }
@@ -46,35 +50,39 @@ var physicalTypes = [...]format.Type{
 }
 
 // write tries a dictionary first, unless the column is known to be better off without.
-func (w *pageWriter) write(out io.Writer, l leaf) (format.ColumnMetaData, error) {
-	field := &l.column.leaves()[l.field]
-	err := w.encode(l, field, field.Layout != Ordered && field.Kind != Bool)
+func (w *pageWriter) write(l leaf) (format.ColumnMetaData, error) {
+	field, start := &l.column.leaves()[l.field], w.offset
+	err := w.encode(l, field, field.Layout != Ordered && field.Kind != Bool && !l.isBulky())
 	if err == nil && w.values.encoding == format.RLEDictionary && (w.values.tooVaried || w.values.total == 0) {
 		err = w.encode(l, field, false)
 	}
 	if err != nil {
 		return w.meta, err
 	}
-	pages := len(w.done)
+	w.meta.DataPageOffset = int64(start)
 	if w.values.encoding == format.RLEDictionary {
-		w.meta.DictionaryPageOffset = int64(w.offset)
+		w.meta.DictionaryPageOffset = int64(start)
 		w.meta.Encoding = append(w.meta.Encoding, format.Plain)
-		w.addPage(w.values.dictionary, format.PageHeader{
+		w.addPage(w.values.dictionary, nil, format.PageHeader{
 			Type:                 format.DictionaryPage,
 			DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(len(w.values.indexes)), Encoding: format.Plain}),
 		})
+		w.meta.DataPageOffset = int64(w.offset)
+		w.put(w.waiting)
 	}
-	w.meta.DataPageOffset, w.meta.TotalCompressedSize = int64(w.offset+len(w.done)-pages), int64(len(w.done))
+	w.meta.TotalCompressedSize = int64(w.offset - start)
 	w.meta.Statistics.MinValue, w.meta.Statistics.MaxValue = w.values.bounds.plain()
-	w.offset += len(w.done)
-	_, first := out.Write(w.done[pages:])
-	_, second := out.Write(w.done[:pages])
-	return w.meta, errors.Join(w.err, first, second)
+	return w.meta, w.err
+}
+
+func (w *pageWriter) put(p []byte) {
+	n, err := w.out.Write(p)
+	w.offset, w.err = w.offset+n, cmp.Or(w.err, err)
 }
 
 func (w *pageWriter) encode(l leaf, field *Column, dictionary bool) error {
 	w.values.reset(field, dictionary)
-	w.leaf, w.done, w.count, w.nullsBefore = l, w.done[:0], 0, 0
+	w.leaf, w.waiting, w.count, w.nullsBefore = l, w.waiting[:0], 0, 0
 	w.repetitions.reset()
 	w.definitions.reset()
 	w.meta = format.ColumnMetaData{
@@ -84,29 +92,39 @@ func (w *pageWriter) encode(l leaf, field *Column, dictionary bool) error {
 	if err := l.runs(w.add); err != nil {
 		return err
 	}
-	w.endPage()
+	if w.count > 0 {
+		w.endPage(nil)
+	}
 	return nil
 }
 
 func (w *pageWriter) add(r run) bool {
 	for r.count > 0 {
 		if r.repetition == 0 && w.values.isFull() { // a page ends between rows
-			w.endPage()
+			w.endPage(nil)
 		}
-		taken := r.count
-		if r.cell == nil {
+		taken, isLong := r.count, len(r.cell) >= pageBytes && w.values.encoding == format.Plain && !w.leaf.column.List
+		switch {
+		case r.cell == nil:
 			w.meta.Statistics.NullCount += int64(taken)
-		} else {
+		case isLong:
+			w.values.addLength(r.cell)
+			taken = 1
+		default:
 			taken = w.values.add(r.cell, r.count)
 		}
 		w.repetitions.add(r.repetition, taken)
 		w.definitions.add(r.definition, taken)
 		w.count, r.count = w.count+taken, r.count-taken
+		if isLong {
+			w.endPage(r.cell)
+		}
 	}
-	return !w.values.tooVaried
+	return !w.values.tooVaried && w.err == nil
 }
 
-func (w *pageWriter) endPage() {
+// endPage takes a last text that is too long to be copied into the page, or nil.
+func (w *pageWriter) endPage(long []byte) {
 	if w.page = w.page[:0]; w.leaf.column.List {
 		w.page = w.repetitions.appendTo(w.page)
 	}
@@ -115,7 +133,7 @@ func (w *pageWriter) endPage() {
 	}
 	values, err := w.values.take()
 	w.page, w.err = append(w.page, values...), errors.Join(w.err, err)
-	w.addPage(w.page, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
+	w.addPage(w.page, long, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
 		NumValues: int32(w.count), Encoding: w.values.encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
 		Statistics: format.Statistics{NullCount: w.meta.Statistics.NullCount - w.nullsBefore},
 	})})
@@ -124,15 +142,46 @@ func (w *pageWriter) endPage() {
 	w.definitions.reset()
 }
 
-func (w *pageWriter) addPage(page []byte, header format.PageHeader) {
-	compressor := compressors.Get().(*zstd.Encoder)
-	w.packed = compressor.EncodeAll(page, w.packed[:0])
-	compressors.Put(compressor)
-	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(w.packed))
-	header.CRC = int32(crc32.ChecksumIEEE(w.packed))
+func (w *pageWriter) addPage(page, long []byte, header format.PageHeader) {
+	packed, checksum := w.compress(page, long), uint32(0)
+	for _, p := range packed {
+		header.CompressedPageSize, checksum = header.CompressedPageSize+int32(len(p)), crc32.Update(checksum, crc32.IEEETable, p)
+	}
+	header.UncompressedPageSize, header.CRC = int32(len(page)+len(long)), int32(checksum)
 	head, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
-	w.done, w.err = append(append(w.done, head...), w.packed...), errors.Join(w.err, err)
-	w.meta.TotalUncompressedSize += int64(len(head) + len(page))
+	w.err = errors.Join(w.err, err)
+	w.meta.TotalUncompressedSize += int64(len(head) + len(page) + len(long))
+	for _, p := range slices.Insert(packed, 0, head) {
+		if header.Type == format.DataPage && w.values.encoding == format.RLEDictionary {
+			w.waiting = append(w.waiting, p...)
+		} else {
+			w.put(p)
+		}
+	}
+}
+
+// compress makes one frame of a page and its long text.
+func (w *pageWriter) compress(page, long []byte) (packed pieces) {
+	compressor := compressors.Get().(*zstd.Encoder)
+	defer compressors.Put(compressor)
+	if long == nil {
+		w.packed = compressor.EncodeAll(page, w.packed[:0])
+		return pieces{w.packed}
+	}
+	compressor.ResetContentSize(&packed, int64(len(page)+len(long)))
+	defer compressor.Reset(nil)
+	_, first := compressor.Write(page)
+	_, second := compressor.Write(long)
+	w.err = errors.Join(w.err, first, second, compressor.Close())
+	return packed
+}
+
+// pieces grow without copying what they have.
+type pieces [][]byte
+
+func (ps *pieces) Write(p []byte) (int, error) {
+	*ps = append(*ps, bytes.Clone(p))
+	return len(p), nil
 }
 
 // levels are written in the run-length half of Parquet's hybrid encoding, as they come.

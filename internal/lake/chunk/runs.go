@@ -23,6 +23,24 @@ type run struct {
 	count                  int
 }
 
+// isBulky reports whether the values are long and seldom come in runs. A dictionary would copy them
+// twice over, and make one page of them all, which a reader must hold whole.
+func (l leaf) isBulky() bool {
+	const bulkyBytes, bulkyRow = 4 << 20, 16 << 10
+	size, largest, spelled := 0, 0, int64(0)
+	for _, p := range l.parts {
+		size, largest = size+len(p.steps), max(largest, len(p.steps))
+	}
+	if size < bulkyBytes || largest < bulkyBytes && size/l.rows < bulkyRow {
+		return false
+	}
+	_ = l.runs(func(r run) bool { // encoding meets the same error
+		spelled += int64(len(r.cell)) * int64(r.count)
+		return true
+	})
+	return spelled <= 2*int64(size)
+}
+
 // zero is how a Required column spells a row that set nothing.
 var zero = []byte{0}
 

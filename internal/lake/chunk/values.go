@@ -88,6 +88,13 @@ func (e *valueEncoder) add(cell []byte, count int) (taken int) {
 	return taken
 }
 
+// addLength is add for a plain text whose bytes the caller puts at the page's end.
+func (e *valueEncoder) addLength(cell []byte) {
+	e.bounds.include(cell)
+	e.plain = binary.LittleEndian.AppendUint32(e.plain, uint32(len(cell)))
+	e.count++
+}
+
 func appendRepeated[T int32 | int64](to []T, value T, count int) []T {
 	for range count {
 		to = append(to, value)

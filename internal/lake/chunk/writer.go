@@ -48,7 +48,8 @@ func NewWriter(out io.Writer, schema *Schema, metadata map[string]string) *Write
 	columns := slices.Concat(schema.fixed, schema.Added())
 	w := &Writer{out: bufio.NewWriterSize(out, 256<<10), columns: columns, index: indexByName(columns), parts: make([][]part, len(columns))}
 	w.footer, w.failed = emptyFooter(columns, metadata)
-	w.pages.offset, _ = w.out.WriteString(magic) // Close reports every error of the buffer
+	w.pages.out = w.out
+	w.pages.put([]byte(magic))
 	return w
 }
 
@@ -67,14 +68,20 @@ func emptyFooter(columns []Column, metadata map[string]string) (format.FileMetaD
 // Write adds a chunk's rows. It keeps no reference to them.
 func (w *Writer) Write(c *Chunk) error {
 	for _, in := range c.columns {
+		w.bytes += len(in.steps) + partBytes
+	}
+	isLast := w.bytes >= rowGroupBytes || w.rows+c.Rows >= rowGroupRows // of its row group, and so needs no copy
+	for _, in := range c.columns {
 		i, ok := w.index[string(in.name)]
 		if !ok {
 			return fmt.Errorf("%w: unknown column %q", ErrMalformed, in.name)
 		}
-		w.parts[i] = append(w.parts[i], part{steps: w.keep(in.steps), from: w.rows, to: w.rows + c.Rows})
-		w.bytes += len(in.steps) + partBytes
+		if !isLast || c.Rows == 0 {
+			in.steps = w.keep(in.steps)
+		}
+		w.parts[i] = append(w.parts[i], part{steps: in.steps, from: w.rows, to: w.rows + c.Rows})
 	}
-	if w.rows += c.Rows; w.bytes < rowGroupBytes && w.rows < rowGroupRows {
+	if w.rows += c.Rows; !isLast {
 		return nil
 	}
 	return w.flush()
@@ -104,7 +111,7 @@ func (w *Writer) flush() error {
 	for i := range w.columns {
 		c := &w.columns[i]
 		for field := range c.leaves() {
-			written, err := w.pages.write(w.out, leaf{column: c, field: field, parts: w.parts[i], rows: w.rows})
+			written, err := w.pages.write(leaf{column: c, field: field, parts: w.parts[i], rows: w.rows})
 			if err != nil {
 				return fmt.Errorf("column %s: %w", c.Name, err)
 			}

@@ -3,8 +3,10 @@ package chunk
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -111,6 +113,51 @@ func TestRunsAndNullsAcrossPagesAndRowGroups(t *testing.T) {
 		written := file.Metadata().RowGroups[0].Columns[len(fixed)+1+i].MetaData
 		assert.Equal(t, i%2 == 0 && c.Kind != Bool, slices.Contains(written.Encoding, format.RLEDictionary), c.Name)
 	}
+}
+
+// longTexts gives a chunk with a row for each text, or a null for an empty one.
+func longTexts(texts ...string) ([]byte, Column) {
+	b, c := NewBuilder(fixed), Column{Name: "attr_long", Kind: Text, Source: "{}"}
+	for _, text := range texts {
+		if text != "" {
+			b.Text(b.Add(&c), text)
+		}
+		b.EndRow()
+	}
+	return b.Finish("t"), c
+}
+
+func TestLongTextsGetADictionaryOnlyIfTheyRepeat(t *testing.T) {
+	a, b := strings.Repeat("a", 2*pageBytes), strings.Repeat("b", 3*pageBytes)
+	for _, c := range []struct {
+		texts      []string
+		dictionary bool
+	}{
+		{[]string{"short", "", a, a, b, "", "short"}, false},
+		{[]string{a, b}, false},
+		{[]string{a, a, a, a, b, b}, true},
+	} {
+		data, column := longTexts(c.texts...)
+		file := open(t, toFile(t, data))
+		var read []string
+		require.NoError(t, Read(file, []Column{column}, func(row *Row) error {
+			read = append(read, string(row.Value(0).ByteArray()))
+			return nil
+		}))
+		assert.True(t, slices.Equal(c.texts, read), "the texts have changed")
+		written := file.Metadata().RowGroups[0].Columns
+		assert.Equal(t, c.dictionary, slices.Contains(written[len(written)-1].MetaData.Encoding, format.RLEDictionary))
+	}
+}
+
+// A writer must be able to store whatever it had the memory to ack.
+func TestALongTextIsNotCopied(t *testing.T) {
+	data, _ := longTexts(strings.Repeat("a", 2*rowGroupBytes))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	require.NoError(t, write(io.Discard, data))
+	runtime.ReadMemStats(&after)
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(len(data)))
 }
 
 func open(t *testing.T, data *bytes.Reader) *parquet.File {

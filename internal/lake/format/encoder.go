@@ -114,6 +114,7 @@ func (e *Encoder) startRow(t *Table, attributes pcommon.Map, first, second pcomm
 
 func (r row) end() {
 	r.EndRow()
+	r.e.json, r.e.list = chunk.Emptied(r.e.json), chunk.Emptied(r.e.list)
 	if r.Size()-r.open.originSize >= max(chunkBytes, 16*r.open.originSize) || r.Rows() == chunk.MaxRows {
 		r.e.emit(r.open)
 	}

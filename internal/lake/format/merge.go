@@ -51,7 +51,7 @@ func (m *Merger) Add(ctx context.Context, r io.ReaderAt, size int64, keep func(r
 			if number++; !keep(number) {
 				return ctx.Err()
 			}
-			flat = flat[:0]
+			flat = chunk.Emptied(flat)
 			for i := range columns {
 				flat = row.AppendFlat(flat, i, &columns[i], places[i])
 			}

@@ -59,6 +59,7 @@ type Writer struct {
 	observer Observer
 	plans    plans
 	encoders sync.Pool
+	room     room
 
 	closing chan struct{}
 	abort   context.CancelFunc
@@ -105,6 +106,7 @@ func open(ctx context.Context, set Settings) (*Writer, error) {
 		spool: queue, lake: iceberg.New(lake, set.Catalog), fs: set.FS, id: identify(set.FS, set.Spool), observer: set.Observer,
 		plans:    plans{bySegment: map[*spool.Segment]*plan{}, room: set.Buffer},
 		encoders: sync.Pool{New: func() any { return new(format.Encoder) }},
+		room:     newRoom(),
 		closing:  make(chan struct{}), drained: make(chan error, 1),
 	}
 	ctx, w.abort = context.WithCancel(ctx)
@@ -128,9 +130,12 @@ func (w *Writer) Metrics(ctx context.Context, metrics pmetric.Metrics) error {
 }
 
 func (w *Writer) write(ctx context.Context, encode func(*format.Encoder) ([][]byte, error)) error {
-	encoder := w.encoders.Get().(*format.Encoder)
-	chunks, err := encode(encoder)
-	w.encoders.Put(encoder)
+	chunks, release, err := w.room.encode(ctx, func() ([][]byte, error) {
+		encoder := w.encoders.Get().(*format.Encoder)
+		defer w.encoders.Put(encoder)
+		return encode(encoder)
+	})
+	defer release()
 	if len(chunks) == 0 {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,6 +79,21 @@ func TestLimits(t *testing.T) {
 	declared := ask("greedy", schema.Int, "c")
 	declared.Declared, declared.Learned = declared.Learned, nil
 	assert.Equal(t, []string{"attr_c"}, extend(declared))
+}
+
+func TestLongPathsFillTheRegistryBeforeItsOtherLimits(t *testing.T) {
+	limits, nearlyFull := Limits{Datasets: 2000, Fields: 200, Columns: 1000}, emptySnapshot()
+	request := ask("a", schema.Int, strings.Repeat("x", 128), strings.Repeat("y", 128), "z")
+	assert.Less(t, 2000*200*weightOf(ask("a", schema.Int, strings.Repeat("x", 40)).Learned[0]), limits.room(), "all that the others allow, of common length")
+	nearlyFull.weight = limits.room() - weightOf(request.Learned[0]) - 1
+	require.False(t, nearlyFull.IsFull(limits))
+
+	full, err := nearlyFull.with(nearlyFull.plan([]Request{request}, limits, time.Now()))
+	require.NoError(t, err)
+	assert.Equal(t, 2, full.Datasets[request.Key].Size())
+	assert.True(t, full.IsFull(limits))
+	assert.Empty(t, full.plan([]Request{request}, limits, time.Now()).Versions)
+	assert.Len(t, full.plan([]Request{{Key: request.Key, Declared: request.Learned}}, limits, time.Now()).Versions, 1)
 }
 
 func TestGreedyDatasetsLeaveColumnsForAModestOne(t *testing.T) {

@@ -3,6 +3,7 @@ package registry
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fresnel/fresnel/internal/schema"
@@ -19,6 +20,7 @@ type Snapshot struct {
 	epoch  string
 	serial int64
 	names  schema.Names
+	weight int64 // of all the datasets' fields
 }
 
 func emptySnapshot() *Snapshot {
@@ -45,6 +47,9 @@ func (s *Snapshot) with(more Contents) (*Snapshot, error) {
 	versions := map[schema.Key][]schema.Version{}
 	for _, v := range more.Versions {
 		versions[v.Key] = append(versions[v.Key], v)
+		for _, c := range v.Added {
+			next.weight += weightOf(c.Field)
+		}
 	}
 	for key, added := range versions {
 		next.Datasets[key] = s.Datasets[key].With(added...)
@@ -59,6 +64,18 @@ type Limits struct {
 	Columns  int // of a table
 }
 
+// room is for all fields together, which every replica keeps in memory. Only long or deep paths use it up before
+// the other limits are reached.
+func (l Limits) room() int64 { return max(128<<20, 320*int64(l.Datasets)*int64(l.Fields)) }
+
+// weightOf is about the bytes that a field takes: its path, and a node with a key for each level.
+func weightOf(f schema.Field) int64 {
+	return int64(2*len(f.Path) + 200*strings.Count(string(f.Path), `","`))
+}
+
+// IsFull reports whether only declared fields can still be added.
+func (s *Snapshot) IsFull(limits Limits) bool { return s.weight >= limits.room() }
+
 // Request asks for fields to be in a dataset.
 type Request struct {
 	Key schema.Key
@@ -72,7 +89,7 @@ type Request struct {
 func (s *Snapshot) plan(requests []Request, limits Limits, now time.Time) Contents {
 	p := planner{Snapshot: s, names: s.names.Clone(), limits: limits, held: map[string]map[schema.Field]bool{}}
 	p.planned.Columns = map[string][]schema.Column{}
-	datasets := len(s.Datasets)
+	datasets, weight := len(s.Datasets), s.weight
 	for _, r := range requests {
 		known := s.Datasets[r.Key]
 		if known == nil && datasets >= limits.Datasets && r.Key.Name != OtherDatasets && !r.Listed {
@@ -80,7 +97,8 @@ func (s *Snapshot) plan(requests []Request, limits Limits, now time.Time) Conten
 		}
 		v := schema.Version{Key: r.Key, Number: known.Latest() + 1, At: now}
 		for i, f := range slices.Concat(r.Declared, r.Learned) {
-			if declared := i < len(r.Declared); !known.Has(f) && (declared || known.Size()+len(v.Added) < limits.Fields) {
+			if declared := i < len(r.Declared); !known.Has(f) && (declared || known.Size()+len(v.Added) < limits.Fields && weight < limits.room()) {
+				weight += weightOf(f)
 				v.Added = append(v.Added, p.column(r.Key.Table, f, declared, known.Size()+len(v.Added)))
 			}
 		}

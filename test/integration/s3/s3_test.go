@@ -86,7 +86,7 @@ func TestStoreRestartsUnderLoad(t *testing.T) {
 	require.NoError(t, collector.WaitFor("reporting the outage", func() bool { return strings.Contains(collector.Log()[logged:], "refused") }))
 	require.NoError(t, load.WaitAcks(collector, 100), "the spool takes records while the store is down")
 
-	store.Start(t)
+	require.NoError(t, store.Start())
 	require.NoError(t, load.WaitAcks(collector, 100))
 	require.NoError(t, stop())
 	require.NoError(t, collector.WaitFor("draining", func() bool { return site.Count("logs") >= load.Acked()*harness.RecordsPerFrame }))

@@ -67,6 +67,8 @@ type link struct {
 type table struct {
 	Fields []field
 	More   int
+	// IsCut says that there may be more than were counted.
+	IsCut bool
 }
 
 type field struct {
@@ -147,7 +149,7 @@ func tabulate(fields []web.Field) (t table) {
 	for _, f := range fields[:min(len(fields), mostItems)] {
 		t.Fields = append(t.Fields, field{Field: web.Field{Name: shorten(f.Name), Value: shorten(f.Value)}})
 	}
-	t.More = len(fields) - len(t.Fields)
+	t.More, t.IsCut = len(fields)-len(t.Fields), len(fields) >= web.MostFields-1 // an event's stack is taken out
 	return t
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/fresnel/fresnel/internal/event"
 	"github.com/fresnel/fresnel/internal/tabular"
 )
@@ -38,26 +40,38 @@ const deepest = 6
 // longestPrefix is the longest name of a map that is flattened, in bytes: each member gets a copy of it.
 const longestPrefix = 256
 
+// MostFields is how many Flatten gives. It does not read the rest, as a record may have a million.
+const MostFields = 10_000
+
 // Flatten gives the members of a JSON object, in order of name.
-func Flatten(object json.RawMessage) []Field {
-	fields := flatten(nil, "", object, 0)
+func Flatten(object json.RawMessage) (fields []Field) {
+	if json.Valid(object) {
+		fields = flatten(nil, "", bytes.TrimSpace(object), 0)
+	}
 	slices.SortFunc(fields, func(a, b Field) int { return strings.Compare(a.Name, b.Name) })
 	return fields
 }
 
-func flatten(fields []Field, name string, value json.RawMessage, depth int) []Field {
-	var members map[string]json.RawMessage
-	var text string
-	switch spelled := bytes.HasPrefix(value, []byte(`{"$`)); {
-	case depth < deepest && len(name) <= longestPrefix && !spelled && json.Unmarshal(value, &members) == nil && len(members) > 0:
-		for key, member := range members {
-			delete(members, key) // or else each level would hold its copy of a large value
+// flatten takes valid JSON, so reading it cannot fail.
+func flatten(fields []Field, name string, value []byte, depth int) []Field {
+	if value[0] == '{' && depth < deepest && len(name) <= longestPrefix && !bytes.HasPrefix(value, []byte(`{"$`)) {
+		// It reads a Buffer in place.
+		members, before := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)), len(fields)
+		for _, _ = members.ReadToken(); members.PeekKind() == '"' && len(fields) < MostFields; {
+			token, _ := members.ReadToken()
+			key := token.String()
 			if depth > 0 {
 				key = name + "." + key
 			}
+			member, _ := members.ReadValue()
 			fields = flatten(fields, key, member, depth+1)
 		}
-		return fields
+		if len(fields) > before {
+			return fields
+		}
+	}
+	var text string
+	switch {
 	case depth == 0:
 		return fields
 	case value[0] == '"' && json.Unmarshal(value, &text) == nil:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -67,6 +68,13 @@ func TestALongNameIsNotRepeated(t *testing.T) {
 	assert.Equal(t, []Field{{name + "x", `{"a":1}`}}, Flatten([]byte(`{"`+name+`x":{"a":1}}`)))
 }
 
+func TestFieldsPastTheLimitAreNotRead(t *testing.T) {
+	object := []byte(`{"a":{` + strings.Repeat(`"b":1,`, 1_000_000) + `"b":1}}`)
+	var fields []Field
+	assert.Less(t, testing.AllocsPerRun(1, func() { fields = Flatten(object) }), 10.0*MostFields)
+	assert.Equal(t, slices.Repeat([]Field{{"a.b", "1"}}, MostFields), fields)
+}
+
 // Another engine may have put anything in a column of JSON.
 func FuzzFlatten(f *testing.F) {
 	for _, object := range []string{"", "null", `{"a": {"b": "c", "": {}}, "d": {"$double":"NaN"}}`, `{"a":{"a":{"a":{"a":{"a":{"a":{"a":1}}}}}}}`} {
@@ -77,8 +85,8 @@ func FuzzFlatten(f *testing.F) {
 		var members map[string]json.RawMessage
 		if json.Unmarshal(object, &members) != nil {
 			require.Empty(t, fields)
-		} else if !bytes.HasPrefix(object, []byte(`{"$`)) {
-			require.GreaterOrEqual(t, len(fields), len(members))
+		} else if !bytes.HasPrefix(bytes.TrimSpace(object), []byte(`{"$`)) {
+			require.GreaterOrEqual(t, len(fields), min(len(members), MostFields))
 		}
 	})
 }
