@@ -109,11 +109,8 @@ func (b *Box) Put(ctx context.Context, letters []Letter) (err error) {
 	return nil
 }
 
-func (b *Box) write(letters []Letter) error {
-	name, content, err := encodeFile(letters)
-	if err != nil {
-		return err
-	}
+func (b *Box) write(letters []Letter) (err error) {
+	path := filepath.Join(b.cfg.Directory, fileName(letters))
 	writing.Lock()
 	defer writing.Unlock()
 	// Counting at every write would make a flood of letters quadratic.
@@ -129,6 +126,7 @@ func (b *Box) write(letters []Letter) error {
 	if err := disk.MkdirAll(b.fsys, b.cfg.Directory, 0o700); err != nil {
 		return err
 	}
-	b.size += int64(len(content))
-	return writeFile(b.fsys, filepath.Join(b.cfg.Directory, name), content)
+	size, err := writeFile(b.fsys, path, letters)
+	b.size += size
+	return err
 }

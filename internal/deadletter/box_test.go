@@ -2,6 +2,7 @@ package deadletter
 
 import (
 	"errors"
+	"io"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -69,14 +70,22 @@ const stored = `{"version":1,"time":"2026-01-05T09:00:00Z","component":"receiver
 
 func TestStoredLettersStayReadable(t *testing.T) {
 	fsys := disktest.New()
-	require.NoError(t, writeFile(fsys, "/old", []byte(stored)))
-	letters, err := ReadFile(fsys, "/old")
-	require.NoError(t, err)
-	_, again, err := encodeFile(letters)
-	require.NoError(t, err)
-	assert.Equal(t, stored, string(again))
-
-	require.NoError(t, writeFile(fsys, "/new", []byte(stored+strings.Replace(stored, `"version":1`, `"version":2`, 1))))
-	_, err = ReadFile(fsys, "/new")
-	assert.ErrorContains(t, err, "/new: letter 2: its format is version 2")
+	read := func(text string) ([]Letter, error) {
+		require.NoError(t, disk.WriteFile(fsys, "/old", 0o600, func(w io.Writer) error {
+			_, err := io.WriteString(w, text)
+			return err
+		}))
+		return ReadFile(fsys, "/old")
+	}
+	for _, value := range []string{`"dg=="`, `""`, `null`} { // the last deletes its key from a compacted topic
+		text := strings.Replace(stored, `"dg=="`, value, 1)
+		letters, err := read(text)
+		require.NoError(t, err)
+		size, err := writeFile(fsys, "/again", letters)
+		require.NoError(t, err)
+		assert.Equal(t, text, string(fsys.Files("/")["/again"]))
+		assert.EqualValues(t, len(text), size)
+	}
+	_, err := read(stored + strings.Replace(stored, `"version":1`, `"version":2`, 1))
+	assert.ErrorContains(t, err, "/old: letter 2: its format is version 2")
 }

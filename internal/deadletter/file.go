@@ -1,7 +1,8 @@
 package deadletter
 
 import (
-	"bytes"
+	"bufio"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,19 +18,15 @@ import (
 
 const suffix = ".letters.jsonl"
 
-// encodeFile gives letters as JSON lines. The name follows from all but their times and causes, so
-// that a batch which is tried again replaces its own file, and no other.
-func encodeFile(letters []Letter) (name string, content []byte, err error) {
-	var lines bytes.Buffer
+// fileName follows from all but the letters' times and causes, so that a batch which is tried again
+// replaces its own file, and no other.
+func fileName(letters []Letter) string {
 	hash := xxh3.New()
 	for _, l := range letters {
-		if err := json.NewEncoder(&lines).Encode(l); err != nil {
-			return "", nil, err
-		}
 		fmt.Fprintf(hash, "%q %q %q %q %v %q %q %d ", l.Component, l.Signal, l.Encoding, l.Topic, l.Position, l.Key, l.Headers, len(l.Value))
 		_, _ = hash.Write(l.Value) // a hash never fails
 	}
-	return fmt.Sprintf("%x%s", hash.Sum128().Bytes(), suffix), lines.Bytes(), nil
+	return fmt.Sprintf("%x%s", hash.Sum128().Bytes(), suffix)
 }
 
 // Files lists the letter files in a folder, with their total size. A folder that is not there has none.
@@ -73,16 +70,38 @@ func RewriteFile(fsys disk.FS, path string, letters []Letter) error {
 	if len(letters) == 0 {
 		return fsys.Remove(path)
 	}
-	_, content, err := encodeFile(letters)
-	if err != nil {
-		return err
-	}
-	return writeFile(fsys, path, content)
+	_, err := writeFile(fsys, path, letters)
+	return err
 }
 
-func writeFile(fsys disk.FS, path string, content []byte) error {
-	return disk.WriteFile(fsys, path, 0o600, func(w io.Writer) error {
-		_, err := w.Write(content)
-		return err
+// writeFile stores letters as JSON lines.
+func writeFile(fsys disk.FS, path string, letters []Letter) (size int64, err error) {
+	err = disk.WriteFile(fsys, path, 0o600, func(file io.Writer) error {
+		out := bufio.NewWriterSize(file, 64<<10)
+		for _, l := range letters {
+			n, err := writeLine(out, l)
+			if size += int64(n); err != nil {
+				return err
+			}
+		}
+		return out.Flush()
 	})
+	return size, err
+}
+
+// writeLine streams the value, which is the last member and is often a letter for its size alone.
+func writeLine(out *bufio.Writer, l Letter) (size int, err error) {
+	value := l.Value
+	l.Value = value[:0]
+	line, err := json.Marshal(l)
+	if err != nil {
+		return 0, err
+	}
+	end := len(line) - len(`"}`)
+	_, _ = out.Write(line[:end]) // out keeps its first error
+	text := base64.NewEncoder(base64.StdEncoding, out)
+	_, _ = text.Write(value)
+	_ = text.Close()
+	_, err = out.Write(append(line[end:], '\n'))
+	return len(line) + base64.StdEncoding.EncodedLen(len(value)) + 1, err
 }

@@ -13,6 +13,8 @@ import (
 	"slices"
 
 	"github.com/klauspost/compress/s2"
+
+	"github.com/fresnel/fresnel/internal/disk"
 )
 
 // blockSize is about what each run holds in memory while they are merged.
@@ -24,8 +26,8 @@ type Sorter struct {
 	held   []byte
 	items  []item
 
-	spill *os.File // has no name, so that no crash leaves it behind
-	ends  []int64  // of each run in it
+	spill *os.File
+	ends  []int64 // of each run in it
 }
 
 // item is a key, and then its value, in held.
@@ -60,10 +62,7 @@ func (s *Sorter) sort() {
 
 func (s *Sorter) writeRun() (err error) {
 	if s.spill == nil {
-		if s.spill, err = os.CreateTemp("", "fresnel-sort-"); err != nil {
-			return err
-		}
-		if err := os.Remove(s.spill.Name()); err != nil {
+		if s.spill, err = disk.Scratch(); err != nil {
 			return err
 		}
 	}

@@ -38,6 +38,8 @@ func forwardThrough(processors, order string) pipeline {
   service: {pipelines: {logs: {receivers: [fluent_forward], processors: [%s], exporters: [nop]}}}}`, processors, order)}
 }
 
+const allEscapes = "records of 16 MiB that are all escapes"
+
 var strains = []strain{
 	{
 		name: "a frame of 319 MiB", connections: 1, frames: 1, records: 319 << 10,
@@ -55,7 +57,7 @@ var strains = []strain{
 		past:   func() harness.Frame { return frameOf(entryOfSize(16*mib + 1)) },
 	},
 	{
-		name: "records of 16 MiB that are all escapes", connections: 16, frames: 16, records: 1,
+		name: allEscapes, connections: 16, frames: 16, records: 1,
 		within: func(i int) harness.Frame { return frameOf(entryOfEscapes(i, 16*mib)) },
 	},
 	{

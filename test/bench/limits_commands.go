@@ -94,7 +94,7 @@ var rollupTask = `- name: t#
 // The commands that read a spool or a lake are run on what a killed writer leaves of some strains.
 var (
 	lakeStrains = []string{
-		"records of 16 MiB", "records of 16 MiB that are all escapes", "records of 500,000 keys and values", "a million fields in 50 services", "records in 5,000 hours",
+		"records of 16 MiB", allEscapes, "records of 500,000 keys and values", "a million fields in 50 services", "records in 5,000 hours",
 		"2,000 services of 200 fields", "2,000 services of 200 fields, 8 keys of 128 bytes deep",
 	}
 	afterACrash = []ordeal{
@@ -135,7 +135,11 @@ func (b bench) commandLimits() error {
 	err = b.sparkLimits(site)
 	for _, s := range strains {
 		if slices.Contains(lakeStrains, s.name) && err == nil {
-			err = b.series(s.name, nil, func(site ordealSite) error { return site.crashAfter(s) }, afterACrash)
+			ordeals := slices.Clone(afterACrash)
+			if s.name == allEscapes { // DuckDB holds several values of 96 MiB at once
+				ordeals[slices.IndexFunc(ordeals, func(o ordeal) bool { return o.name == "lake erase" })].in = 3 * small
+			}
+			err = b.series(s.name, nil, func(site ordealSite) error { return site.crashAfter(s) }, ordeals)
 		}
 	}
 	return err

@@ -81,16 +81,16 @@ var kafkaStrains = []kafkaStrain{
 type letterStrain struct {
 	name            string
 	letters         int
-	key, value      int // sizes
-	args            string
+	key, value      int    // sizes
+	to              string // the topic that they name
 	prints, refusal string
 }
 
 var letterStrains = []letterStrain{
-	{name: "replay: a topic of 100 letters of 23 MiB", letters: 100, value: 23 * mib, args: "--config input", prints: "sent: 100, left: 0"},
-	{name: "replay: the same, as their keys", letters: 100, key: 23 * mib, args: "--config input", prints: "sent: 100, left: 0"},
-	{name: "replay: a million empty letters", letters: 1_000_000, args: "--config input", prints: "sent: 1000000, left: 0"},
-	{name: "replay: 100 letters past the producer's limit", letters: 100, value: 23 * mib, args: "--keep", prints: "sent: 0, left: 100", refusal: "left"},
+	{name: "replay: a topic of 100 letters of 23 MiB", letters: 100, value: 23 * mib, to: "mended", prints: "sent: 100, left: 0"},
+	{name: "replay: the same, as their keys", letters: 100, key: 23 * mib, to: "mended", prints: "sent: 100, left: 0"},
+	{name: "replay: a million empty letters", letters: 1_000_000, to: "mended", prints: "sent: 1000000, left: 0"},
+	{name: "replay: 20 letters of 63 MiB that are left", letters: 20, value: 63 * mib, to: "no good", prints: "sent: 0, left: 20", refusal: "left"},
 }
 
 // kafkaLimits gives the peak memory of a writer, and of a replay, at the limits of what they read.
@@ -128,8 +128,8 @@ func (b bench) read(s kafkaStrain, broker *harness.Kafka, topic string) (usage, 
 
 func (b bench) replay(s letterStrain, broker *harness.Kafka, topic string) (usage, error) {
 	key, value := make([]byte, s.key), make([]byte, s.value)
-	note := []kgo.RecordHeader{{Key: "fresnel.dead_letter", Value: []byte(`{"version":1,"component":"exporters::kafka","signal":"logs","encoding":"avro","reason":"too_large","topic":"mended"}`)}}
-	err := fill(broker, topic, 24*mib, s.letters, func(int) *kgo.Record { return &kgo.Record{Key: key, Value: value, Headers: note} })
+	note := []kgo.RecordHeader{{Key: "fresnel.dead_letter", Value: fmt.Appendf(nil, `{"version":1,"component":"exporters::kafka","signal":"logs","encoding":"avro","reason":"too_large","topic":%q}`, s.to)}}
+	err := fill(broker, topic, int32(mib+s.key+s.value), s.letters, func(int) *kgo.Record { return &kgo.Record{Key: key, Value: value, Headers: note} })
 	if err != nil {
 		return usage{}, err
 	}
@@ -138,11 +138,7 @@ func (b bench) replay(s letterStrain, broker *harness.Kafka, topic string) (usag
 		return usage{}, err
 	}
 	defer site.remove()
-	return site.run(ordeal{
-		args:   strings.Fields(fmt.Sprintf("replay --brokers %s --from-topic %s %s", broker.Address, topic, s.args)),
-		input:  func() string { return "exporters: {kafka: {producer: {max_message_bytes: 24MiB}}}" },
-		prints: s.prints, refusal: s.refusal,
-	})
+	return site.run(ordeal{args: []string{"replay", "--brokers", broker.Address, "--from-topic", topic}, prints: s.prints, refusal: s.refusal})
 }
 
 func fill(broker *harness.Kafka, topic string, batchBytes int32, messages int, message func(int) *kgo.Record) error {

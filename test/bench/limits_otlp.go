@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,30 +82,36 @@ var otlpStrains = []otlpStrain{
 	{"a resource that takes 4 GiB when it is repeated", logsToLake, logSignal, "", sharing, 4000, 4000},
 	{"the same resource through a gateway", gateway, logSignal, "", sharing, 200, 200},
 	{"a resource that takes 64 MiB over its hours", logsToLake, logSignal, "", sharingOverHours, 60, 60},
-	{"JSON bodies of 1 MiB, parsed", parsing, logSignal, "", jsonBodies, 11, 11},
 	{"JSON bodies through a gateway", gateway, logSignal, "", jsonBodies, 19, 19},
 	{"records of 19 MiB to the lake", logsToLake, logSignal, "/v1/logs", recordOfSize, 19 * mib, 1},
 	{"the same to an agent's spool", agent, logSignal, "", recordOfSize, 19 * mib, 1},
 	{"the same through a gateway", gateway, logSignal, "", recordOfSize, 19 * mib, 1},
-	{"19 MiB of escapes to the lake", logsToLake, logSignal, "/v1/logs", recordOfEscapes, 19 * mib, 1},
-	{"the same escapes through a gateway", gateway, logSignal, "", recordOfEscapes, 19 * mib, 1},
 }
 
-// An otlpRun is how a strain is run.
+// An otlpRun is how a strain is run. What is unset is as usual.
 type otlpRun struct {
 	otlpStrain
-	senders            int
-	grpcMiB, kafkaSize int // the largest message of each
-	in                 container
+	senders           int
+	grpcMiB, kafkaMiB int    // the largest message of each
+	admission         string // its memory
+	in                container
 }
 
-// specialRuns need other settings than otlpStrains have.
+var (
+	escapesToLake    = otlpStrain{"19 MiB of escapes to the lake", logsToLake, logSignal, "/v1/logs", recordOfEscapes, 19 * mib, 1}
+	escapesToGateway = otlpStrain{"19 MiB of escapes through a gateway", gateway, logSignal, "", recordOfEscapes, 19 * mib, 1}
+)
+
 var specialRuns = []otlpRun{
-	{otlpStrain{"JSON that nests 10,000 messages, from 200 senders", logsToLake, logSignal, "/v1/logs", nestedJSON, 4990, 1}, 200, 20, 24 * mib, small},
-	{otlpStrain{"the same nesting to an agent's spool", agent, logSignal, "/v1/logs", nestedJSON, 4990, 1}, 200, 20, 24 * mib, small},
-	{otlpStrain{"a Kafka message of 63 MiB from a gateway", gateway, logSignal, "", recordOfSize, 63 * mib, 1}, 1, 72, 64 * mib, small},
-	{otlpStrain{"a dead letter of 63 MiB in a gateway", gateway, logSignal, "", recordOfSize, 63 * mib, 1}, 1, 72, 24 * mib, small},
-	{otlpStrain{"records for 1,001 topics through a gateway", gateway, logSignal, "", forTopics, 1001, 1001}, 1, 20, 24 * mib, small},
+	// What is taken apart, and what escapes add, is not weighed.
+	{otlpStrain: otlpStrain{"JSON bodies of 1 MiB, parsed", parsing, logSignal, "", jsonBodies, 11, 11}, admission: "12MiB"},
+	{otlpStrain: escapesToLake, in: 2 * small},
+	{otlpStrain: escapesToGateway, admission: "20MiB"},
+	{otlpStrain: otlpStrain{"JSON that nests 10,000 messages, from 200 senders", logsToLake, logSignal, "/v1/logs", nestedJSON, 4990, 1}, senders: 200},
+	{otlpStrain: otlpStrain{"the same nesting to an agent's spool", agent, logSignal, "/v1/logs", nestedJSON, 4990, 1}, senders: 200},
+	{otlpStrain: otlpStrain{"a Kafka message of 63 MiB from a gateway", gateway, logSignal, "", recordOfSize, 63 * mib, 1}, senders: 1, grpcMiB: 72, kafkaMiB: 64},
+	{otlpStrain: otlpStrain{"a dead letter of 63 MiB in a gateway", gateway, logSignal, "", recordOfSize, 63 * mib, 1}, senders: 1, grpcMiB: 72},
+	{otlpStrain: otlpStrain{"records for 1,001 topics through a gateway", gateway, logSignal, "", forTopics, 1001, 1001}, senders: 1},
 }
 
 // otlpLimits gives the peak memory of each tier at the limits of an OTLP request.
@@ -115,13 +122,14 @@ func (b bench) otlpLimits() error {
 	}
 	var runs []otlpRun
 	for _, s := range otlpStrains {
-		runs = append(runs, otlpRun{s, crowd, 20, 24 * mib, small})
+		runs = append(runs, otlpRun{otlpStrain: s})
 	}
 	return withBroker(65*mib, func(broker *harness.Kafka) error {
 		if err := broker.CreateTopics("strain"); err != nil {
 			return err
 		}
 		for _, r := range append(runs, specialRuns...) {
+			r.senders, r.in = cmp.Or(r.senders, crowd), cmp.Or(r.in, small)
 			b.try(r.name, r.in, func() (usage, error) { return b.runIn(r.in, r.trial(root, broker.Address)) })
 		}
 		return nil
@@ -131,15 +139,15 @@ func (b bench) otlpLimits() error {
 func (r otlpRun) trial(root, broker string) trial {
 	protocol, size := "http", ""
 	if r.path == "" {
-		protocol, size = "grpc", fmt.Sprint(", max_recv_msg_size_mib: ", r.grpcMiB)
+		protocol, size = "grpc", fmt.Sprint(", max_recv_msg_size_mib: ", cmp.Or(r.grpcMiB, 20))
 	}
-	p := pipeline{signal: r.signal, config: fmt.Sprintf(admitting, protocol, size, root+"/examples/policy.yaml", broker, r.kafkaSize, r.pipeline)}
+	p := pipeline{signal: r.signal, config: fmt.Sprintf(admitting, protocol, size, root+"/examples/policy.yaml", broker, cmp.Or(r.kafkaMiB, 24)*mib, r.pipeline)}
 	if strings.Contains(r.pipeline, "parquet") {
 		p.filled = []string{"*"}
 	}
 	admission := "ADMISSION={}"
-	if r.pipeline == parsing { // what it takes apart is not weighed
-		admission = "ADMISSION={memory: 12MiB}"
+	if r.admission != "" {
+		admission = "ADMISSION={memory: " + r.admission + "}"
 	}
 	return trial{pipeline: p, env: []string{admission}, records: r.senders * r.items, offer: r.offer}
 }
@@ -199,7 +207,7 @@ func exportOnce(endpoint string, request []byte) error {
 	}
 	defer conn.Close()
 	err = conn.Invoke(context.Background(), "/opentelemetry.proto.collector.logs.v1.LogsService/Export", &verbatim, new(emptypb.Empty))
-	if status.Code(err) == codes.Unavailable {
+	if status.Code(err) == codes.Unavailable && !strings.Contains(err.Error(), "connection refused") {
 		return fmt.Errorf("%w: %w", errBusy, err)
 	}
 	return err

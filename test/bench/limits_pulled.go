@@ -120,6 +120,14 @@ func (s *stage) seed(statements string, args ...any) error {
 	return errors.Join(err, db.Close())
 }
 
+// awaitRows waits until the state database has so many of what can follow FROM.
+func (s *stage) awaitRows(least int, from string) error {
+	return s.WaitFor(fmt.Sprint(least, " rows of ", from), func() bool {
+		time.Sleep(time.Second)
+		return s.seed(`SELECT json(iif(count(*) >= ?, '1', 'not yet')) FROM `+from, least) == nil // json fails on the latter
+	})
+}
+
 // serve gives the URL of a server that answers each request with a text.
 func (s *stage) serve(answer func(*http.Request) string) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -89,7 +89,7 @@ var importErrands = []errand{
 	}},
 	{name: "table_profiler: 2,200 windows of 100 columns", play: func(s *stage) error {
 		s.table(22_000, "datetime('now', -(n * 6) || ' minutes') AS created_at"+numbered(100, ", (n + #) % 1000 * 0.5 AS c#"))
-		return cmp.Or(s.profile("created_column: created_at, interval: 1h, backfill: 2200h, history: 2200h,"), s.reach(2200*100, "receiver_accepted_metric_points"))
+		return cmp.Or(s.profile("created_column: created_at, interval: 1h, backfill: 2200h, history: 2200h,"), s.awaitRows(2190, "profiler_points"))
 	}},
 }
 

@@ -116,10 +116,7 @@ func (s *stage) learn(count, series int) error {
 		return err
 	}
 	return cmp.Or(s.reach(count, evaluations),
-		s.WaitFor("storing each rule's first turn", func() bool {
-			time.Sleep(time.Second)
-			return s.seed(`SELECT json(iif(count(DISTINCT name) = ?, '1', 'not yet')) FROM sql_alert_points`, count) == nil // json fails on the latter
-		}),
+		s.awaitRows(count, "(SELECT DISTINCT name FROM sql_alert_points)"),
 		s.seed(`DELETE FROM sql_alert_points;
 			INSERT INTO sql_alert_points WITH RECURSIVE windows (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM windows LIMIT 4096)
 				SELECT receiver, name, (unixepoch() / 300 - n) * 300000, ? FROM sql_alert_rules, windows WHERE name LIKE 'r%';

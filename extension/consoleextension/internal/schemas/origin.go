@@ -88,12 +88,12 @@ func (o *origin) versions(r *web.Request, keys []schema.Key) (versions []schema.
 		strings.Join(conditions, " OR ")+` GROUP BY ALL ORDER BY version`)
 }
 
-// announced runs a statement over the whole lake's changes.
+// announced runs a statement over the whole lake's changes. It parses each once: every attr() would take memory to do so again.
 func (o *origin) announced(r *web.Request, statement string) (versions []schema.Version, _ error) {
 	result, err := r.Site.Lake.Rows(r.Context(), fmt.Sprintf(`
-		WITH told AS (SELECT attr('table') AS tab, attr('dataset') AS dataset, try_cast(attr('version') AS INTEGER) AS version, "time", attr('added') AS added
-			FROM events WHERE name = %s),
-		changes AS (FROM told WHERE tab IN ('logs', 'spans') AND strlen(dataset) BETWEEN 1 AND 200 AND version > 0 AND json_valid(added)) %s`,
+		WITH parsed AS MATERIALIZED (SELECT "time", json_extract_string(attributes, ['/table', '/dataset', '/version', '/added']) AS parts FROM events WHERE name = %s),
+		told AS (SELECT parts[1] AS tab, parts[2] AS dataset, try_cast(parts[3] AS INTEGER) AS version, "time", parts[4] AS added FROM parsed),
+		changes AS (FROM told WHERE tab IN ('logs', 'spans') AND strlen(dataset) BETWEEN 1 AND 200 AND version > 0 AND starts_with(added, '[{')) %s`,
 		query.Literal(event.SchemaChangeName), statement), catalog.Range{}, mostAnnounced)
 	if err != nil {
 		return nil, fmt.Errorf("%s, and the lake's record of changes cannot be read: %w", o.Lack, err)

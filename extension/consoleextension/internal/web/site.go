@@ -3,7 +3,6 @@
 package web
 
 import (
-	"bytes"
 	"errors"
 	"html/template"
 	"io/fs"
@@ -94,15 +93,17 @@ func Handle[T any](s *Site, pattern string, v View[T]) {
 		if page.IsPanel() {
 			name = "panel"
 		}
-		var out bytes.Buffer
-		if err := templates.ExecuteTemplate(&out, name, page); err != nil {
+		out := reply{site: s}
+		defer out.release()
+		switch err := templates.ExecuteTemplate(&out, name, page); {
+		case errors.Is(err, ErrCrowded):
+			http.Error(w, err.Error(), StatusOf(err))
+		case err != nil:
 			s.Logger.Error("A page cannot be drawn", zap.String("page", pattern), zap.Error(err))
 			http.Error(w, "The page cannot be drawn. The collector's log has the cause.", http.StatusInternalServerError)
-			return
-		}
-		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		if err := s.Send(w, StatusOf(page.Err), out.Bytes()); err != nil {
-			http.Error(w, err.Error(), StatusOf(err))
+		default:
+			w.Header().Set("Content-Type", "text/html; charset=utf-8")
+			out.send(w, StatusOf(page.Err))
 		}
 	})
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"sync"
+
+	"github.com/fresnel/fresnel/internal/disk"
 )
 
 // mostHeld is about what a shelf holds before it turns to a file.
@@ -14,7 +16,7 @@ const mostHeld = 1 << 20
 // Shelf is safe for concurrent use. Its zero value is empty, and the caller closes it.
 type Shelf struct {
 	mu      sync.Mutex
-	file    *os.File // has no name, so that no crash leaves it behind
+	file    *os.File
 	written int64
 	held    []byte // what follows
 	// isStuck means that the temporary folder is of no use, and so the rest stays in memory.
@@ -42,10 +44,7 @@ func (s *Shelf) Put(text string) Text {
 
 func (s *Shelf) spill() (err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "fresnel-shelf-"); err != nil {
-			return err
-		}
-		if err := os.Remove(s.file.Name()); err != nil {
+		if s.file, err = disk.Scratch(); err != nil {
 			return err
 		}
 	}

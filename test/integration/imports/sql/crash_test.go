@@ -64,6 +64,10 @@ const laterRollups = `
 
 func TestKillDuringARollupDoublesNoPeriod(t *testing.T) {
 	t.Parallel()
+	// The last record's hour must stay open until the end, to show that it is left out.
+	if left := time.Until(time.Now().Truncate(time.Hour).Add(time.Hour)); left < 2*harness.Patience {
+		time.Sleep(left)
+	}
 	r, first := newRig(t), twoHoursAgo().Add(-time.Hour)
 	r.start("tasks: []")
 	var records []string
