@@ -27,6 +27,7 @@ type Dataset struct {
 	Versions []Version // in order
 	tree     Node[Types]
 	size     int
+	weight   int64
 }
 
 // With gives the dataset after more versions.
@@ -38,7 +39,7 @@ func (d *Dataset) With(versions ...Version) *Dataset {
 	slices.SortFunc(next.Versions, func(a, b Version) int { return a.Number - b.Number })
 	for _, c := range next.Between(0, next.Latest()) {
 		next.tree.Make(c.Path.Keys()...).Value.Add(c.Type)
-		next.size++
+		next.size, next.weight = next.size+1, next.weight+c.Weight()
 	}
 	return next
 }
@@ -58,6 +59,17 @@ func (d *Dataset) Size() int {
 	}
 	return d.size
 }
+
+// Weight is that of all its fields.
+func (d *Dataset) Weight() int64 {
+	if d == nil {
+		return 0
+	}
+	return d.weight
+}
+
+// Weight is about the bytes that a field takes in a dataset: its path, and a node with a key for each level.
+func (f Field) Weight() int64 { return int64(2*len(f.Path) + 200*strings.Count(string(f.Path), `","`)) }
 
 // Tree has the types of each path.
 func (d *Dataset) Tree() *Node[Types] {

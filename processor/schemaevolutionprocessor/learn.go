@@ -97,7 +97,7 @@ func (b *batch) hasRoom(w *wish) bool {
 		}
 		known, wished = known.Child(key), wished.Child(key)
 	}
-	return fields < b.cfg.MaxFields && !b.snapshot.IsFull(b.limits())
+	return fields < b.cfg.MaxFields && b.snapshot.HasRoom(b.dataset.known, b.limits())
 }
 
 // wishFor asks for the field at b.keys.

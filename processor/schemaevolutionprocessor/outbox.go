@@ -69,7 +69,7 @@ func (o *outbox) noteVersion(v schema.Version, after *registry.Snapshot, limits 
 	}{
 		{"max_fields", after.Datasets[v.Key].Size() >= limits.Fields},
 		{"max_columns", slices.ContainsFunc(v.Added, func(c schema.Column) bool { return c.Name == "" && c.Type != schema.Other })},
-		{"max_datasets × max_fields", after.IsFull(limits)},
+		{"registry_size", !after.HasRoom(after.Datasets[v.Key], limits)},
 	} {
 		if limit.reached {
 			record.Attributes().PutStr("limit", limit.name)

@@ -112,7 +112,7 @@ func (a *avroSchemas) writerOf(ctx context.Context, message []byte) (*writerSche
 		return nil, errors.New("it starts like Avro in Confluent's framing, which needs schema_registry")
 	}
 	writer := a.known(id)
-	if writer == nil || writer.unusable != nil && time.Since(writer.fetched) > forgetUnusable {
+	if writer == nil {
 		schema, err := a.registry.Schema(ctx, id)
 		if err != nil && !errors.Is(err, registry.ErrUnusable) {
 			return nil, fmt.Errorf("%w: the schema registry failed: %w", errLater, err)
@@ -130,11 +130,14 @@ func (a *avroSchemas) writerOf(ctx context.Context, message []byte) (*writerSche
 	return writer, writer.unusable
 }
 
-// known gives nil for a schema that has not been fetched.
+// known gives nil for a schema that has yet to be fetched, or is due to be again.
 func (a *avroSchemas) known(id int) *writerSchema {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.writers[id]
+	if writer := a.writers[id]; writer != nil && (writer.unusable == nil || time.Since(writer.fetched) <= forgetUnusable) {
+		return writer
+	}
+	return nil
 }
 
 // resolve wants our full name. Avro would settle for the short one, and then fill a stranger's

@@ -17,7 +17,7 @@ import (
 // blindErrands are the limits of Forward for senders that ask for no ack.
 var blindErrands = []errand{
 	{name: "JSON frames of 16 MiB", play: func(s *stage) error {
-		frame := []byte(`["strain",1,{"a":[` + strings.Repeat("1.0,", 490_000) + `0],"b":"` + xs(10*mib) + `"}]`)
+		frame := []byte(`["strain",1,{"a":[` + strings.Repeat("1.00000001,", 490_000) + `0],"b":"` + xs(10*mib+800<<10) + `"}]`)
 		return s.pour(16, 16, func(int) []byte { return frame })
 	}},
 	{name: "the same, of too many values", refusal: "over 500000 keys and values", play: func(s *stage) error {

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,9 +41,9 @@ var (
 	inABucket = []ordeal{
 		{name: "query, past the cache", args: []string{"query", "--lake", "$LAKE", "--cache-size", "3GiB", countsAll}, refusal: "the cache is too small"},
 		{name: "query, filling the cache", args: []string{"query", "--lake", "$LAKE", countsAll + " WHERE length(body) > 0"}, prints: fmt.Sprint("rows: ", bulk)},
-		{name: "query, evicting half of it", args: []string{"query", "--lake", "$LAKE", "--cache-size", "2200MiB", "--until", "2h", countsAll}, prints: "rows: "},
+		{name: "query, evicting half of it", args: []string{"query", "--lake", "$LAKE", "--cache-size", "2200MiB", "--until", "3h", countsAll}, prints: fmt.Sprint("rows: ", bulk/2)},
 		{name: "audit", args: strings.Fields("audit --json --lake $LAKE"), prints: fmt.Sprint(`"stored": `, bulk)},
-		{name: "lake erase", args: append(strings.Fields("lake erase --format csv --lake $LAKE --table logs --where"), "body LIKE '7 %'"), prints: ",1\n"},
+		{name: "lake erase", args: append(strings.Fields("lake erase --format csv --lake $LAKE --table logs --where"), "body LIKE '7 %'"), prints: "logs,1,"},
 	}
 	inIceberg = []ordeal{
 		{name: "lake register", args: strings.Fields("lake register --lake lake --catalog catalog.db")},
@@ -63,7 +66,7 @@ func (b bench) lakeLimits() error {
 			return s.send(endpoint, recordOfSize(1023*mib))
 		}})
 	})
-	b.runErrands([]errand{{name: "lake_upkeep: merging 128 MiB beside a busy writer", play: (*stage).compactWhileWriting}})
+	b.runErrands([]errand{{name: "lake_upkeep beside a busy writer", play: (*stage).compactWhileWriting}})
 	return errors.Join(b.bucketLimits(), b.series("55,000 files in Iceberg", nil, ordealSite.scatter, inIceberg))
 }
 
@@ -92,13 +95,13 @@ func (b bench) bucketLimits() error {
 	return b.series(name, env, func(ordealSite) error { return filled }, inABucket)
 }
 
-// sendBulk sends text that compresses only to three quarters. Half is of three hours ago, and half of the hour after.
+// sendBulk sends text that the lake cannot compress. Half is of five hours ago, and half of two.
 func sendBulk(endpoint string) error {
 	now := time.Now()
 	_, err := sendFrames(endpoint, connections, bulk, func(i int) harness.Frame {
 		noise := make([]byte, bulkRecord*3/4)
 		_, _ = rand.NewChaCha8([32]byte{byte(i), byte(i >> 8)}).Read(noise) // it never fails
-		at := now.Add(-time.Duration(3-2*i/bulk) * time.Hour)
+		at := now.Add(-time.Duration(5-2*i/bulk*3) * time.Hour)
 		return frameOf(appendPairs(harness.AppendEntry(nil, at, 1), "log", fmt.Sprint(i, " ", base64.StdEncoding.EncodeToString(noise))))
 	})
 	return err
@@ -110,7 +113,16 @@ func (s *stage) compactWhileWriting() error {
 		return err
 	}
 	const upkeep = "{extensions: {lake_upkeep: {lake: ./lake, interval: 1s, compact: {min_age: 0s}}}, service: {extensions: [state, lake_upkeep]}}"
-	return cmp.Or(s.start(fullPipeline.config, upkeep), send(w, s.endpoint, 6_000_000), s.reach(1, "lake_upkeep_files"))
+	if err := cmp.Or(s.start(fullPipeline.config, upkeep), send(w, s.endpoint, 6_000_000)); err != nil {
+		return err
+	}
+	return s.WaitFor("merging over half of compact::target_size", func() bool {
+		merged, _ := filepath.Glob(filepath.Join(s.folder, "lake/logs/*/*/*/compacted-*.parquet")) // the pattern is valid
+		return slices.ContainsFunc(merged, func(path string) bool {
+			info, err := os.Stat(path)
+			return err == nil && info.Size() > 64*mib
+		})
+	})
 }
 
 // scatter has one writer after another store a record in each of 5,000 hours, all of which ended over an hour ago.

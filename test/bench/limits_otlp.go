@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
@@ -106,7 +107,7 @@ var specialRuns = []otlpRun{
 	// What is taken apart, and what escapes add, is not weighed.
 	{otlpStrain: otlpStrain{"JSON bodies of 1 MiB, parsed", parsing, logSignal, "", jsonBodies, 11, 11}, admission: "12MiB"},
 	{otlpStrain: escapesToLake, in: 2 * small},
-	{otlpStrain: escapesToGateway, admission: "20MiB"},
+	{otlpStrain: escapesToGateway, in: 2 * small, admission: "20MiB"},
 	{otlpStrain: otlpStrain{"JSON that nests 10,000 messages, from 200 senders", logsToLake, logSignal, "/v1/logs", nestedJSON, 4990, 1}, senders: 200},
 	{otlpStrain: otlpStrain{"the same nesting to an agent's spool", agent, logSignal, "/v1/logs", nestedJSON, 4990, 1}, senders: 200},
 	{otlpStrain: otlpStrain{"a Kafka message of 63 MiB from a gateway", gateway, logSignal, "", recordOfSize, 63 * mib, 1}, senders: 1, grpcMiB: 72, kafkaMiB: 64},
@@ -152,12 +153,17 @@ func (r otlpRun) trial(root, broker string) trial {
 	return trial{pipeline: p, env: []string{admission}, records: r.senders * r.items, offer: r.offer}
 }
 
-var errBusy = errors.New("try again")
+var (
+	errBusy     = errors.New("try again")
+	namesALimit = regexp.MustCompile(`would take about|nests over|too large|larger than max`)
+)
 
 func (s otlpRun) offer(endpoint string) error {
 	if s.pipeline != gateway { // which has no limit on a repeated resource
 		if err := s.send(endpoint, s.request(2*s.most)); err == nil || errors.Is(err, errBusy) {
 			return errors.New("a request past the limit was not refused for good")
+		} else if !namesALimit.MatchString(err.Error()) {
+			return fmt.Errorf("a request past the limit failed for another cause: %w", err)
 		}
 	}
 	request := s.request(s.most)

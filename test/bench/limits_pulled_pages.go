@@ -36,7 +36,8 @@ var pageErrands = []errand{
 			s.get(8, "/logs/record?key=wide&time="+at.UTC().Format(time.RFC3339), http.StatusOK))
 	}},
 	{name: "console: 10,001 schema changes of 3 KB, read from the lake", play: func(s *stage) error {
-		return cmp.Or(s.writeAndServe(), s.sendChanges(10_001), s.openConsole(10_001), s.get(8, "/schemas/view?dataset=a", http.StatusOK, http.StatusServiceUnavailable))
+		return cmp.Or(s.writeAndServe(), s.sendChanges(10_001), s.openConsole(10_001),
+			s.get(1, "/schemas/view?dataset=a", http.StatusOK), s.get(8, "/schemas/view?dataset=a", http.StatusOK, http.StatusServiceUnavailable))
 	}},
 	{name: "console: 8 charts of 50,000 rows of 16 numbers", play: func(s *stage) error {
 		return s.show("line", "SELECT now() - to_seconds(range) AS at"+numbered(16, ", random() AS n#")+" FROM range(50000)")

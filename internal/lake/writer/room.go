@@ -2,7 +2,7 @@ package writer
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"math"
 
 	"golang.org/x/sync/semaphore"
@@ -26,18 +26,37 @@ func newRoom() room {
 	return room{semaphore.NewWeighted(int64(half + half/2)), int64(min(encoding, half+half/4))}
 }
 
-// encode holds the most that a call may take until it is known what this one does, and that until release.
-func (r room) encode(ctx context.Context, encode func() ([][]byte, error)) (chunks [][]byte, release func(), err error) {
-	if !r.free.TryAcquire(r.turn) {
-		if err := r.free.Acquire(ctx, r.turn); err != nil {
-			return nil, func() {}, fmt.Errorf("other calls are still waiting for the spool: %w", err)
-		}
+// encode holds the most that a call may take until it is known what this one does, and that until store returns.
+func (r room) encode(ctx context.Context, encode func() ([][]byte, error), store func([][]byte) error) error {
+	if err := r.await(ctx); err != nil {
+		return err
 	}
-	chunks, err = encode()
-	var held int64
+	held := r.turn
+	defer func() { r.free.Release(held) }()
+	chunks, err := encode()
+	if len(chunks) == 0 {
+		return err
+	}
+	var size int64
 	for _, c := range chunks {
-		held = min(held+int64(cap(c)), r.turn)
+		size += int64(cap(c))
 	}
+	held = min(size, r.turn)
 	r.free.Release(r.turn - held)
-	return chunks, func() { r.free.Release(held) }, err
+	return store(chunks)
+}
+
+// await outlasts a deadline, which is for a spool that is full. The calls ahead then meet their own, and make way.
+func (r room) await(ctx context.Context) error {
+	if r.free.TryAcquire(r.turn) {
+		return nil
+	}
+	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() {
+		if errors.Is(ctx.Err(), context.Canceled) {
+			cancel()
+		}
+	})()
+	return r.free.Acquire(patient, r.turn)
 }

@@ -130,17 +130,15 @@ func (w *Writer) Metrics(ctx context.Context, metrics pmetric.Metrics) error {
 }
 
 func (w *Writer) write(ctx context.Context, encode func(*format.Encoder) ([][]byte, error)) error {
-	chunks, release, err := w.room.encode(ctx, func() ([][]byte, error) {
+	return w.room.encode(ctx, func() ([][]byte, error) {
 		encoder := w.encoders.Get().(*format.Encoder)
-		defer w.encoders.Put(encoder)
-		return encode(encoder)
-	})
-	defer release()
-	if len(chunks) == 0 {
-		return err
-	}
-	return w.spool.Append(ctx, chunks, func(segment *spool.Segment, places []spool.Place) {
-		w.plans.add(segment, places, chunks)
+		chunks, err := encode(encoder)
+		w.encoders.Put(encoder)
+		return chunks, err
+	}, func(chunks [][]byte) error {
+		return w.spool.Append(ctx, chunks, func(segment *spool.Segment, places []spool.Place) {
+			w.plans.add(segment, places, chunks)
+		})
 	})
 }
 

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"path/filepath"
 	"strings"
@@ -81,19 +82,25 @@ func TestLimits(t *testing.T) {
 	assert.Equal(t, []string{"attr_c"}, extend(declared))
 }
 
-func TestLongPathsFillTheRegistryBeforeItsOtherLimits(t *testing.T) {
-	limits, nearlyFull := Limits{Datasets: 2000, Fields: 200, Columns: 1000}, emptySnapshot()
-	request := ask("a", schema.Int, strings.Repeat("x", 128), strings.Repeat("y", 128), "z")
-	assert.Less(t, 2000*200*weightOf(ask("a", schema.Int, strings.Repeat("x", 40)).Learned[0]), limits.room(), "all that the others allow, of common length")
-	nearlyFull.weight = limits.room() - weightOf(request.Learned[0]) - 1
-	require.False(t, nearlyFull.IsFull(limits))
+func TestAFullRegistryLeavesEachDatasetItsShare(t *testing.T) {
+	limits, s := Limits{Datasets: 2000, Fields: 4, Columns: 1000}, emptySnapshot()
+	extend := func(r Request) (size int) {
+		var err error
+		s, err = s.with(s.plan([]Request{r}, limits, time.Now()))
+		require.NoError(t, err)
+		return s.Datasets[r.Key].Size()
+	}
+	long := strings.Repeat("x", 300)
+	s.weight = shared - 1
+	greedy := ask("greedy", schema.Int, long+"a", long+"b", long+"c")
+	assert.Equal(t, 2, extend(greedy))
+	assert.False(t, s.HasRoom(s.Datasets[greedy.Key], limits))
+	assert.True(t, s.HasRoom(s.Datasets[greedy.Key], Limits{Fields: math.MaxInt}))
+	assert.Equal(t, 4, extend(ask("modest", schema.Int, "a", "b", "c", strings.Repeat("d", 40))))
+	assert.Equal(t, 3, extend(Request{Key: greedy.Key, Declared: greedy.Learned}))
 
-	full, err := nearlyFull.with(nearlyFull.plan([]Request{request}, limits, time.Now()))
-	require.NoError(t, err)
-	assert.Equal(t, 2, full.Datasets[request.Key].Size())
-	assert.True(t, full.IsFull(limits))
-	assert.Empty(t, full.plan([]Request{request}, limits, time.Now()).Versions)
-	assert.Len(t, full.plan([]Request{{Key: request.Key, Declared: request.Learned}}, limits, time.Now()).Versions, 1)
+	s = emptySnapshot()
+	assert.Equal(t, 3, extend(greedy), "while the registry is not full")
 }
 
 func TestGreedyDatasetsLeaveColumnsForAModestOne(t *testing.T) {

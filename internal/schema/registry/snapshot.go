@@ -3,7 +3,6 @@ package registry
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fresnel/fresnel/internal/schema"
@@ -48,7 +47,7 @@ func (s *Snapshot) with(more Contents) (*Snapshot, error) {
 	for _, v := range more.Versions {
 		versions[v.Key] = append(versions[v.Key], v)
 		for _, c := range v.Added {
-			next.weight += weightOf(c.Field)
+			next.weight += c.Weight()
 		}
 	}
 	for key, added := range versions {
@@ -64,17 +63,18 @@ type Limits struct {
 	Columns  int // of a table
 }
 
-// room is for all fields together, which every replica keeps in memory. Only long or deep paths use it up before
-// the other limits are reached.
-func (l Limits) room() int64 { return max(128<<20, 320*int64(l.Datasets)*int64(l.Fields)) }
+// Every replica keeps all fields in memory. Once they weigh shared, a dataset may still have share for
+// each of the fields that its limit allows, so that a few with long paths cannot stop the others.
+const shared, share = 128 << 20, 320
 
-// weightOf is about the bytes that a field takes: its path, and a node with a key for each level.
-func weightOf(f schema.Field) int64 {
-	return int64(2*len(f.Path) + 200*strings.Count(string(f.Path), `","`))
+func (l Limits) haveRoom(all, dataset int64) bool {
+	return all < shared || dataset/share < int64(l.Fields)
 }
 
-// IsFull reports whether only declared fields can still be added.
-func (s *Snapshot) IsFull(limits Limits) bool { return s.weight >= limits.room() }
+// HasRoom reports whether the weight of a dataset, which may be nil, lets it learn another field.
+func (s *Snapshot) HasRoom(d *schema.Dataset, limits Limits) bool {
+	return limits.haveRoom(s.weight, d.Weight())
+}
 
 // Request asks for fields to be in a dataset.
 type Request struct {
@@ -95,10 +95,10 @@ func (s *Snapshot) plan(requests []Request, limits Limits, now time.Time) Conten
 		if known == nil && datasets >= limits.Datasets && r.Key.Name != OtherDatasets && !r.Listed {
 			continue
 		}
-		v := schema.Version{Key: r.Key, Number: known.Latest() + 1, At: now}
+		v, own := schema.Version{Key: r.Key, Number: known.Latest() + 1, At: now}, known.Weight()
 		for i, f := range slices.Concat(r.Declared, r.Learned) {
-			if declared := i < len(r.Declared); !known.Has(f) && (declared || known.Size()+len(v.Added) < limits.Fields && weight < limits.room()) {
-				weight += weightOf(f)
+			if declared := i < len(r.Declared); !known.Has(f) && (declared || known.Size()+len(v.Added) < limits.Fields && limits.haveRoom(weight, own)) {
+				weight, own = weight+f.Weight(), own+f.Weight()
 				v.Added = append(v.Added, p.column(r.Key.Table, f, declared, known.Size()+len(v.Added)))
 			}
 		}
