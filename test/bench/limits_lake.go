@@ -112,6 +112,7 @@ func (s *stage) compactWhileWriting() error {
 	if err != nil {
 		return err
 	}
+	w.start = time.Now().Truncate(time.Hour) // passes after the first look only at recent hours
 	const upkeep = "{extensions: {lake_upkeep: {lake: ./lake, interval: 1s, compact: {min_age: 0s}}}, service: {extensions: [state, lake_upkeep]}}"
 	if err := cmp.Or(s.start(fullPipeline.config, upkeep), send(w, s.endpoint, 6_000_000)); err != nil {
 		return err
