@@ -84,7 +84,7 @@ func (b bench) bucketLimits() error {
 		return err
 	}
 	defer func() { _ = store.Kill() }() // its data is of no more use
-	env := append(store.Env, "LAKE="+store.Lake)
+	env := append([]string{"LAKE=" + store.Lake}, store.Env...)
 	const name = "4 GiB in S3"
 	filled := errors.New("the trial that writes them must come first")
 	b.try("writing: "+name, small, func() (used usage, _ error) {

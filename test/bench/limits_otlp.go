@@ -158,20 +158,20 @@ var (
 	namesALimit = regexp.MustCompile(`would take about|nests over|too large|larger than max`)
 )
 
-func (s otlpRun) offer(endpoint string) error {
-	if s.pipeline != gateway { // which has no limit on a repeated resource
-		if err := s.send(endpoint, s.request(2*s.most)); err == nil || errors.Is(err, errBusy) {
+func (r otlpRun) offer(endpoint string) error {
+	if r.pipeline != gateway { // which has no limit on a repeated resource
+		if err := r.send(endpoint, r.request(2*r.most)); err == nil || errors.Is(err, errBusy) {
 			return errors.New("a request past the limit was not refused for good")
 		} else if !namesALimit.MatchString(err.Error()) {
 			return fmt.Errorf("a request past the limit failed for another cause: %w", err)
 		}
 	}
-	request := s.request(s.most)
+	request := r.request(r.most)
 	var senders errgroup.Group
-	for range s.senders {
+	for range r.senders {
 		senders.Go(func() error {
 			for deadline := time.Now().Add(5 * time.Minute); ; time.Sleep(time.Second) {
-				if err := s.send(endpoint, request); !errors.Is(err, errBusy) || time.Now().After(deadline) {
+				if err := r.send(endpoint, request); !errors.Is(err, errBusy) || time.Now().After(deadline) {
 					return err
 				}
 			}
