@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"math"
-	"slices"
 	"strconv"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -108,7 +107,7 @@ func AppendJSONString(dst []byte, s string) []byte {
 // appendQuoted quotes valid UTF-8.
 func appendQuoted(dst []byte, s string) []byte {
 	if len(s) > long {
-		size := len(s) + 64 // with room for what closes it
+		size := len(s)
 		for i := range len(s) {
 			if c := s[i]; c == '"' || c == '\\' || c == '\n' || c == '\t' {
 				size++
@@ -116,7 +115,7 @@ func appendQuoted(dst []byte, s string) []byte {
 				size += 5
 			}
 		}
-		dst = slices.Grow(dst, size)
+		dst = grow(dst, size)
 	}
 	dst = append(dst, '"')
 	for i := range len(s) {

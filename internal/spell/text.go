@@ -18,17 +18,26 @@ const escapeMark = "\uFDD0"
 // A long text is measured before it is escaped: a buffer that grows by steps would take several times its size.
 const long = 64 << 10
 
+// grow leaves some room besides, so that what goes around a long text does not move it.
+func grow(dst []byte, size int) []byte { return slices.Grow(dst, size+size/32) }
+
+// IsPlain reports whether Text gives s as it is.
+func IsPlain(s string) bool { return utf8.ValidString(s) && !strings.HasPrefix(s, escapeMark) }
+
 // Text gives s as valid UTF-8, from which ParseText gives s back. One invalid byte in a string
 // column would fail every query that reads it.
 func Text(s string) string {
-	if utf8.ValidString(s) && !strings.HasPrefix(s, escapeMark) {
+	if IsPlain(s) {
 		return s
 	}
 	return marked(s)
 }
 
+// Marked is Text for what is not plain, in a buffer that the caller owns.
+func Marked(s string) []byte { return AppendEscaped([]byte(escapeMark), s) }
+
 func marked(s string) string {
-	text := AppendEscaped([]byte(escapeMark), s)
+	text := Marked(s)
 	return unsafe.String(&text[0], len(text)) // nothing else has these bytes
 }
 
@@ -50,7 +59,7 @@ func AppendEscaped(dst []byte, s string) []byte {
 				size += 3
 			}
 		}
-		dst = slices.Grow(dst, size)
+		dst = grow(dst, size)
 	}
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)

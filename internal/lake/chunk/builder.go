@@ -3,6 +3,7 @@ package chunk
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 )
 
 // A column is a series of steps. Each starts with a varint: a count, shifted left over one of these.
@@ -12,6 +13,9 @@ const (
 	stepSkip   = 2 // rows that hold nothing
 	stepBits   = 2
 )
+
+// mostKept is the largest buffer that is kept for use again.
+const mostKept = 4 << 20
 
 // Builder collects rows. Set each of a row's columns at most once, then call EndRow.
 type Builder struct {
@@ -66,6 +70,18 @@ func (b *Builder) Text(column int, s string) { put(b, column, s) }
 
 // Bytes sets a Text column, or a list column from a List.
 func (b *Builder) Bytes(column int, p []byte) { put(b, column, p) }
+
+// Take is Bytes for a buffer, which it gives back empty. One that is too large to keep becomes the column's own.
+func (b *Builder) Take(column int, buffer []byte) []byte {
+	v := &b.vectors[column]
+	if cap(buffer) <= mostKept || isRepeat(v, b.rows, buffer) {
+		put(b, column, buffer)
+		return Emptied(buffer)
+	}
+	b.beginValue(v, len(buffer))
+	v.steps = slices.Insert(buffer, 0, v.steps...)
+	return nil
+}
 
 // Int sets an Int, Int32 or Timestamp column.
 func (b *Builder) Int(column int, n int64) {
@@ -127,16 +143,25 @@ func (b *Builder) Spelled() int64 { return b.spelled }
 
 func put[T string | []byte](b *Builder, column int, value T) {
 	v := &b.vectors[column]
-	if v.adjoins(b.rows) && string(v.steps[v.last:]) == string(value) {
+	if isRepeat(v, b.rows, value) {
 		b.repeat(v, 1)
 		return
 	}
-	v.catchUp(b.rows)
-	v.steps = binary.AppendUvarint(v.steps, uint64(len(value))<<stepBits|stepValue)
-	v.last = len(v.steps)
+	b.beginValue(v, len(value))
 	v.steps = append(v.steps, value...)
+}
+
+func isRepeat[T string | []byte](v *vector, rows int, value T) bool {
+	return v.adjoins(rows) && string(v.steps[v.last:]) == string(value)
+}
+
+// beginValue writes a row's step up to the value, which the caller appends.
+func (b *Builder) beginValue(v *vector, size int) {
+	v.catchUp(b.rows)
+	v.steps = binary.AppendUvarint(v.steps, uint64(size)<<stepBits|stepValue)
+	v.last = len(v.steps)
 	v.rows++
-	b.size, b.spelled = b.size+len(value)+2, b.spelled+int64(len(value))
+	b.size, b.spelled = b.size+size+2, b.spelled+int64(size)
 }
 
 // catchUp writes the steps that are owed for the first rows rows.
@@ -160,6 +185,11 @@ func (b *Builder) Finish(label string) []byte {
 			size += len(v.column.Name) + len(v.column.Source) + len(v.steps) + outline
 		}
 	}
+	// A buffer that would be dropped holds the whole chunk if it can, which spares a copy of a large record.
+	host := slices.IndexFunc(b.vectors, func(v vector) bool { return v.rows > 0 && cap(v.steps) > max(size, mostKept) })
+	if host >= 0 {
+		size -= len(b.vectors[host].steps)
+	}
 	dst := append(make([]byte, 0, size), version)
 	dst = appendSized(dst, label)
 	dst = binary.AppendUvarint(dst, uint64(b.rows))
@@ -170,7 +200,11 @@ func (b *Builder) Finish(label string) []byte {
 			dst = appendSized(dst, v.column.Name)
 			dst = append(dst, byte(v.column.Kind), byte(bit(v.column.List)))
 			dst = appendSized(dst, v.column.Source)
-			dst = appendSized(dst, v.steps)
+			if dst = binary.AppendUvarint(dst, uint64(len(v.steps))); i == host {
+				dst = slices.Insert(v.steps, 0, dst...)
+			} else {
+				dst = append(dst, v.steps...)
+			}
 		}
 		*v = vector{column: v.column, steps: Emptied(v.steps)}
 	}
@@ -181,7 +215,7 @@ func (b *Builder) Finish(label string) []byte {
 
 // Emptied gives a buffer for use again, unless one large record has made it too large to keep.
 func Emptied[B ~[]byte](buffer B) B {
-	if cap(buffer) > 4<<20 {
+	if cap(buffer) > mostKept {
 		return nil
 	}
 	return buffer[:0]

@@ -65,6 +65,29 @@ func TestVersion1Layout(t *testing.T) {
 	assert.Equal(t, "01017402016e0200000306040107736572766963650100000610636172740505706169727307010005060c026b000b617474725f73746174757302000822737461747573220406089003", hex.EncodeToString(sample()))
 }
 
+func TestATakenBufferGivesTheSameChunk(t *testing.T) {
+	for _, spare := range []int{0, 10, 1 << 10, 2 * mostKept} {
+		copied, taken := NewBuilder(fixed), NewBuilder(fixed)
+		for _, size := range []int{3, mostKept + 1, mostKept + 1, 0, mostKept + 2, 3} {
+			for _, column := range []int{2, 1}[:1+size%2] {
+				value := bytes.Repeat([]byte{byte(size + column)}, size)
+				copied.Bytes(column, value)
+				assert.Empty(t, taken.Take(column, append(make([]byte, 0, size+spare), value...)))
+			}
+			for _, b := range []*Builder{copied, taken} {
+				b.Int(b.Add(&status), int64(size))
+				b.EndRow()
+			}
+		}
+		require.Equal(t, copied.Size(), taken.Size())
+		want, got := copied.Finish("t"), taken.Finish("t")
+		taken.Text(2, "next") // a chunk must outlive its builder's next use
+		taken.EndRow()
+		taken.Finish("u")
+		require.True(t, bytes.Equal(want, got), "with %d bytes to spare", spare)
+	}
+}
+
 func TestColumnsAddedAtRunTimeShareOneFile(t *testing.T) {
 	b := NewBuilder(fixed)
 	b.Int(0, 1)

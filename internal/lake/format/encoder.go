@@ -114,7 +114,7 @@ func (e *Encoder) startRow(t *Table, attributes pcommon.Map, first, second pcomm
 
 func (r row) end() {
 	r.EndRow()
-	r.e.json, r.e.list = chunk.Emptied(r.e.json), chunk.Emptied(r.e.list)
+	r.e.json = chunk.Emptied(r.e.json) // it may have spelled a list's item last
 	if r.Size()-r.open.originSize >= max(chunkBytes, 16*r.open.originSize) || r.Rows() == chunk.MaxRows {
 		r.e.emit(r.open)
 	}
@@ -170,7 +170,15 @@ func (e *Encoder) closeAll() {
 // text leaves an empty string null: OTLP cannot tell it from an absent one.
 func (r row) text(column int, s string) {
 	if s != "" {
-		r.Text(column, spell.Text(s))
+		r.spell(column, s)
+	}
+}
+
+func (r row) spell(column int, s string) {
+	if spell.IsPlain(s) {
+		r.Text(column, s)
+	} else {
+		r.Take(column, spell.Marked(s))
 	}
 }
 
@@ -183,8 +191,7 @@ func (r row) id(column int, id []byte, empty bool) {
 }
 
 func (r row) object(column int, m pcommon.Map) {
-	r.e.json = spell.AppendJSONMap(r.e.json[:0], m)
-	r.Bytes(column, r.e.json)
+	r.e.json = r.Take(column, spell.AppendJSONMap(r.e.json[:0], m))
 }
 
 // attributes writes a record's attributes, less those that claim has given columns of their own.
@@ -213,14 +220,12 @@ func (r row) split(column int, fields *fieldNode, m pcommon.Map, claim func(key 
 			r.e.json = r.member(r.e.json, fields, key, value)
 		}
 	}
-	r.e.json = append(r.e.json, '}')
-	r.Bytes(column, r.e.json)
+	r.e.json = r.Take(column, append(r.e.json, '}'))
 }
 
 // list writes a list column. fill appends the items.
 func (r row) list(column int, fill func(chunk.List) chunk.List) {
-	r.e.list = fill(r.e.list[:0])
-	r.Bytes(column, r.e.list)
+	r.e.list = r.Take(column, fill(r.e.list))
 }
 
 // The item functions spell a list's values as the functions above spell a column's.

@@ -92,7 +92,7 @@ func (r row) claimText(column int, value pcommon.Value) bool {
 	if value.Type() != pcommon.ValueTypeStr || r.IsSet(column) {
 		return false
 	}
-	r.Text(column, spell.Text(value.Str()))
+	r.spell(column, value.Str())
 	return true
 }
 
@@ -114,7 +114,7 @@ func (r row) body(body pcommon.Value) {
 	case pcommon.ValueTypeEmpty:
 		return
 	case pcommon.ValueTypeStr:
-		r.Text(logColumns.body, spell.Text(body.Str()))
+		r.spell(logColumns.body, body.Str())
 		return
 	case pcommon.ValueTypeBytes:
 		r.e.json = spell.AppendEscaped(r.e.json[:0], string(body.Bytes().AsRaw()))
@@ -123,7 +123,7 @@ func (r row) body(body pcommon.Value) {
 	default:
 		r.e.json = spell.AppendJSON(r.e.json[:0], body)
 	}
-	r.Bytes(logColumns.body, r.e.json)
+	r.e.json = r.Take(logColumns.body, r.e.json)
 }
 
 // ParseBody rebuilds a body from the columns body and body_type.

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -182,4 +183,28 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	require.NoError(t, chunk.NewWriter(&file, &schema, map[string]string{VersionKey: "99"}).Close())
 	_, err := ReadLogs(bytes.NewReader(file.Bytes()), int64(file.Len()))
 	require.ErrorContains(t, err, `format version "99"`)
+}
+
+func TestALargeEscapedValueIsSpelledOnce(t *testing.T) {
+	const size = 6 << 20
+	for name, c := range map[string]struct {
+		set     func(plog.LogRecord)
+		spelled uint64
+	}{
+		"body":       {func(r plog.LogRecord) { r.Body().SetStr(strings.Repeat("\xff", size)) }, 4 * size},
+		"map body":   {func(r plog.LogRecord) { r.Body().SetEmptyMap().PutStr("k", strings.Repeat("\x01", size)) }, 6 * size},
+		"attributes": {func(r plog.LogRecord) { r.Attributes().PutStr("k", strings.Repeat("\x01", size)) }, 6 * size},
+	} {
+		logs, records := newLogs()
+		records.AppendEmpty().Body().SetStr("before")
+		c.set(records.AppendEmpty())
+		records.AppendEmpty().Body().SetStr("after")
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		chunks := encode(t, new(Encoder), logs, nil)
+		runtime.ReadMemStats(&after)
+		// Under the race detector, slices.Grow allocates twice.
+		assert.Less(t, after.TotalAlloc-before.TotalAlloc, c.spelled*5/2, name)
+		assert.True(t, assert.ObjectsAreEqual(otlptest.LogRecords(logs), readLogs(t, files(t, chunks))), name)
+	}
 }

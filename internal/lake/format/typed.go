@@ -140,7 +140,7 @@ func (r row) typed(c *typedColumn, t schema.Type, value pcommon.Value) bool {
 	}
 	switch t {
 	case schema.String:
-		r.Text(column, spell.Text(value.Str()))
+		r.spell(column, value.Str())
 	case schema.Int:
 		r.Int(column, value.Int())
 	case schema.Double:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net/http"
 	"net/http/httptest"
+	"runtime/debug"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -45,4 +46,14 @@ func TestUnreadRepliesHoldUpOnlyLargeOnes(t *testing.T) {
 		require.NoError(t, send(largeReply-1))
 	}}, http.StatusOK, body))
 	require.NoError(t, send(largeReply))
+}
+
+func TestASmallContainerHoldsFewerUnreadReplies(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(400 << 20))
+	site, body := new(Site), make([]byte, 50<<20)
+	for unread, want := range map[int]error{len(body): ErrCrowded, len(body) - 1: nil} {
+		require.NoError(t, site.Send(slowClient{httptest.NewRecorder(), func() {
+			require.ErrorIs(t, site.Send(httptest.NewRecorder(), http.StatusOK, body[:largeReply]), want)
+		}}, http.StatusOK, body[:unread]))
+	}
 }
